@@ -134,6 +134,16 @@ function hasWord({ subject, message }, word) {
   return subject.searchText.includes(word) || message.toLowerCase().includes(word);
 }
 
+/**
+ * Returns the days of the report that a span of time touches, such as "2027-01-31".
+ * @param {number} start
+ * @param {number} end
+ */
+function daysBetween(start, end) {
+  const { days, dayBounds } = project;
+  return days.filter((_, day) => start < dayBounds[day + 1] && (end > dayBounds[day] || start >= dayBounds[day]));
+}
+
 /** @type {Facets<Incident>} */
 export const incidentFacets = {
   has: hasWord,
@@ -141,6 +151,7 @@ export const incidentFacets = {
     ...subjectFilters,
     status: (incident) => [incident.status],
     job: (incident) => [incident.run?.job ?? incident.subject.title],
+    on: ({ openedAt, closedAt }) => daysBetween(openedAt, closedAt ?? Infinity),
   },
   conditions: {
     ...conditionsThrough(["flaky", "noise", "overdue"], (/** @type {Incident} */ incident) => [incident.subject]),
@@ -198,6 +209,11 @@ export const executionFacets = {
 export const runFacets = {
   has: (run, word) =>
     `${run.job} ${run.command} ${run.selection} ${run.target} ${run.gitSha} ${run.id}`.toLowerCase().includes(word),
-  filters: { status: (run) => [run.status], job: (run) => [run.job], project: (run) => [run.project] },
+  filters: {
+    status: (run) => [run.status],
+    job: (run) => [run.job],
+    project: (run) => [run.project],
+    on: ({ startedAt }) => daysBetween(startedAt, startedAt),
+  },
   conditions: {},
 };

@@ -13,7 +13,7 @@
  */
 
 const FILTER_KEYS =
-  "status is owner tag layer dimension badge type kind table column cause folder schema job source suite project".split(
+  "status is owner tag layer dimension badge type kind table column cause folder schema job source suite project on".split(
     " ",
   );
 // Repeating a word, `is:` or `tag:` requires all of the values. Repeating any other key requires one of them.
