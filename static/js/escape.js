@@ -2,10 +2,12 @@
 
 /**
  * A spreadsheet would run a cell that starts like a formula, so such text gets an apostrophe.
+ * Only a null has no quotes, which tells it from the text "null".
  * @param {string | number | null} value
  */
 function csvCell(value) {
-  const text = String(value ?? "");
+  if (value === null) return "null";
+  const text = String(value);
   const isFormula = /^\s*[=+\-@]|^[\t\r]/.test(text) && !/^-\d+(\.\d+)?$/.test(text);
   return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }

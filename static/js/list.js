@@ -93,7 +93,7 @@ export function list(items, allColumns, { whenEmpty, rowHeight: usualHeight = 54
  * @param {Column<Item>[]} columns
  */
 export function listAsRows(items, columns) {
-  const kept = columns.filter(({ value }) => value);
+  const kept = columns.filter(({ value, exported }) => value ?? exported);
   const rows = sortedBy(items, columns, currentRoute().settings.get("sort") ?? "");
   return [
     kept.map(({ name }) => name),

@@ -110,6 +110,14 @@ export function tablesOf(subject) {
 }
 
 /**
+ * Returns the tables that dbt skipped because of this incident.
+ * @param {Incident} incident
+ */
+export function unbuiltBy({ stopped }) {
+  return stopped.filter(({ isTable }) => isTable);
+}
+
+/**
  * An address may name any time within the incident, so that it still works once the start has left the window.
  * @param {Route} route
  */

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { csvLine, markdownBlock, markdownCode } from "../../static/js/escape.js";
 
 test("quotes, commas and line breaks stay inside their cell", () => {
-  assert.equal(csvLine(['say "hi"', "a,b\nc", null, 0]), '"say ""hi""","a,b\nc","","0"\r\n');
+  assert.equal(csvLine(['say "hi"', "a,b\nc", null, 0]), '"say ""hi""","a,b\nc",null,"0"\r\n');
 });
 
 test("text that starts like a formula gets an apostrophe", () => {

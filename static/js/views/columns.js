@@ -24,8 +24,19 @@ export function stateColumn(name) {
     kind: "compact",
     value: (state) => URGENCY.indexOf(state.status),
     cell: (state) => !hasNoBuild(state) && stateMark(state),
-    exported: (state) => (hasNoBuild(state) ? "" : statusLabel(state.status, state.isTable)),
+    exported: (state) => (hasNoBuild(state) ? "" : stateMark(state).textContent),
   };
+}
+
+/**
+ * Returns a column of a CSV file, for the words that the screen puts beside or below a name.
+ * @template Item
+ * @param {string} name
+ * @param {(item: Item) => string[]} words
+ * @returns {Column<Item>}
+ */
+export function wordsColumn(name, words) {
+  return { name, exportOnly: true, value: (item) => words(item).join(", ") };
 }
 
 /** @type {Column<{owners: string[]}>} */

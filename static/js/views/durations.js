@@ -45,13 +45,18 @@ const MEDIAN_COLUMN = durationColumn("Median", (state) => state.medianSeconds);
 /** @type {Column<Subject>} */
 const BARS_COLUMN = { name: "Recent durations", width: 190, kind: "wide number", cell: durationBars };
 
+/** @param {Table} table */
+function buildNote(table) {
+  return explanation(table) || tableKind(table);
+}
+
 /** @type {Column<Table>[]} */
 const BUILD_COLUMNS = [
   stateColumn("Latest build"),
   {
     name: "Table",
     value: (table) => table.name,
-    cell: (table) => twoLines([titleLink(table), ...slowerPill(table)], explanation(table) || tableKind(table)),
+    cell: (table) => twoLines([titleLink(table), ...slowerPill(table)], buildNote(table)),
   },
   durationColumn("Last success", (table) => table.successSeconds, "wide"),
   { ...MEDIAN_COLUMN, kind: "number wide" },
@@ -60,6 +65,7 @@ const BUILD_COLUMNS = [
     width: 116,
     kind: "number",
     value: (table) => table.slowdown,
+    exported: changeText,
     cell: (table) => {
       const change = h(table.slower ? "b" : "span", { class: !table.slower && "note" }, changeText(table));
       return PHONE.matches ? twoLines(change, duration(table.successSeconds)) : change;
@@ -73,6 +79,9 @@ const BUILD_COLUMNS = [
     cell: ({ amount }) => amount !== null && number(amount),
   },
   BARS_COLUMN,
+  { name: "Times the median", exportOnly: true, value: (table) => table.slowdown },
+  { name: "Marks", exportOnly: true, value: (table) => (table.slower ? "slower" : "") },
+  { name: "Note", exportOnly: true, value: buildNote },
 ];
 
 const BUILD_CHIPS = [

@@ -3,11 +3,11 @@
 /** @import { Incident, Subject } from "../types.js" */
 import { h } from "../dom.js";
 import { ticketButton } from "../export.js";
-import { incidentFacets } from "../facets.js";
+import { incidentFacets, trueNames } from "../facets.js";
 import { filtered, statusChip } from "../filters.js";
 import { count, duration, number } from "../format.js";
 import { shortList } from "../list.js";
-import { historyOf, incidentAt, localTime, moment, project, URGENCY } from "../project.js";
+import { historyOf, incidentAt, isTest, localTime, moment, project, URGENCY, unbuiltBy } from "../project.js";
 import { address } from "../route.js";
 import {
   card,
@@ -21,7 +21,7 @@ import {
   titleLink,
   windowText,
 } from "../widgets.js";
-import { dayAxis, timeColumn, twoLines } from "./columns.js";
+import { dayAxis, timeColumn, twoLines, wordsColumn } from "./columns.js";
 import { crumbs, figureTiles, listParts, missingView, twoColumns, viewHeading } from "./frame.js";
 import { callout, historyCard, storyParagraph } from "./result.js";
 
@@ -110,7 +110,13 @@ const INCIDENT_COLUMNS = [
     exportOnly: true,
     value: ({ exposures }) => exposures.map(({ name }) => name).join(", "),
   },
-  { name: "Message", exportOnly: true, value: ({ message }) => message },
+  { name: "Message", exportOnly: true, value: ({ message, summary }) => message || summary },
+  { name: "Summary", exportOnly: true, value: ({ summary }) => summary },
+  { name: "State", exportOnly: true, value: ending },
+  wordsColumn("Marks", ({ isNew, atLeast, subject }) =>
+    trueNames({ new: isNew, flaky: isTest(subject) && subject.flaky, "at least this long": atLeast }),
+  ),
+  wordsColumn("Not built", (incident) => unbuiltBy(incident).map(({ title }) => title)),
 ];
 
 const INCIDENT_CHIPS = [

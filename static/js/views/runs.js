@@ -58,7 +58,7 @@ function jobLink({ url }) {
 
 /** @type {Column<Run>[]} */
 const RUN_COLUMNS = [
-  { name: "Outcome", width: 136, kind: "compact", value: (run) => OUTCOMES[run.status], cell: outcomeMark },
+  { name: "Outcome", width: 136, kind: "compact", value: (run) => outcomeMark(run).textContent, cell: outcomeMark },
   {
     name: "Run",
     value: (run) => run.job,
@@ -71,7 +71,13 @@ const RUN_COLUMNS = [
   { name: "Target", exportOnly: true, value: (run) => run.target },
   timeColumn("Started", (run) => run.startedAt, ""),
   durationColumn("Took", (run) => run.seconds, "wide"),
-  { name: "Results", width: 270, kind: "wide spaced", cell: runCounts },
+  {
+    name: "Results",
+    width: 270,
+    kind: "wide spaced",
+    cell: runCounts,
+    exported: (run) => Array.from(runCounts(run).querySelectorAll("a"), ({ title }) => title).join(", "),
+  },
   {
     name: "Commit",
     width: 84,

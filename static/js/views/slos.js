@@ -48,6 +48,11 @@ function budgetCell({ slo }) {
   return [h("span", { class: "line" }, budgetText(slo)), meter];
 }
 
+/** @param {SloTable} table */
+function sloNote({ slo, total, owners }) {
+  return [slo.isDown && "Down now", !total && "Builds only", ...owners].filter(Boolean).join(" · ");
+}
+
 /** @type {Column<SloTable>[]} */
 const SLO_COLUMNS = [
   {
@@ -61,8 +66,7 @@ const SLO_COLUMNS = [
     name: "Table",
     value: (table) => table.name,
     cell: (table) => {
-      const notes = [table.slo.isDown && "Down now", !table.total && "Builds only", ...table.owners].filter(Boolean);
-      return [...twoLines(titleLink(table), notes.join(" · ")), NARROW.matches && heatRow(table)];
+      return [...twoLines(titleLink(table), sloNote(table)), NARROW.matches && heatRow(table)];
     },
   },
   {
@@ -81,6 +85,7 @@ const SLO_COLUMNS = [
     heading: () => dayAxis(heatMapDays),
     cell: (table) => !NARROW.matches && heatRow(table),
   },
+  { name: "Note", exportOnly: true, value: sloNote },
 ];
 
 const SLO_CHIPS = [

@@ -7,8 +7,18 @@ import { count } from "../format.js";
 import { shortList } from "../list.js";
 import { project, URGENCY } from "../project.js";
 import { card, statusMark } from "../widgets.js";
-import { OWNER_COLUMN, timeColumn, twoLines } from "./columns.js";
+import { OWNER_COLUMN, timeColumn, twoLines, wordsColumn } from "./columns.js";
 import { listParts } from "./frame.js";
+
+/** @param {Story} story */
+export function storyMarks({ isKnown, isNew }) {
+  return isKnown ? ["known"] : isNew ? ["new"] : [];
+}
+
+/** @param {Story} story */
+export function unbuiltIn(story) {
+  return project.tables.filter(({ stoppedBy }) => stoppedBy?.story === story);
+}
 
 /** @type {Column<Story>[]} */
 const STORY_COLUMNS = [
@@ -36,6 +46,9 @@ const STORY_COLUMNS = [
   },
   OWNER_COLUMN,
   timeColumn("Since", (/** @type {Story} */ story) => story.since),
+  { name: "Summary", exportOnly: true, value: ({ failures }) => failures },
+  wordsColumn("Marks", storyMarks),
+  wordsColumn("Not built", (story) => unbuiltIn(story).map(({ name }) => name)),
 ];
 
 const STORY_CHIPS = [

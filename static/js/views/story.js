@@ -11,6 +11,7 @@ import { acknowledgeButton, acknowledgementNote } from "./acknowledgements.js";
 import { crumbs, plainCard, twoColumns, viewHeading } from "./frame.js";
 import { failuresCard } from "./incidents.js";
 import { callout } from "./result.js";
+import { storyMarks, unbuiltIn } from "./stories.js";
 
 const MAX_NAMES = 12;
 const MAX_OPEN_CHANGES = 3;
@@ -73,11 +74,10 @@ function comparedCard({ compared }) {
  * @param {StoryDetail} detail
  */
 function reachCard(story, { reachedTables }) {
-  const unbuilt = project.tables.filter(({ stoppedBy }) => stoppedBy?.story === story);
   const reach = facts([
     ["Exposures", nameLinks(story.exposures, MAX_REACHED)],
     ["Downstream", reachedTables > 0 && count(reachedTables, "table")],
-    ["Not built", nameLinks(unbuilt, MAX_REACHED)],
+    ["Not built", nameLinks(unbuiltIn(story), MAX_REACHED)],
   ]);
   return reach.children.length > 0 && card("Reach", reach);
 }
@@ -183,10 +183,7 @@ export async function storyView({ id }) {
     ["Came with", detail.commits && linkedText([detail.commits])],
     ["First shown in", run && h("a", { href: run.href }, run.job)],
   ]);
-  const marks = [
-    statusMark(story.status, story.label),
-    ...pills(story.isKnown ? ["known"] : story.isNew ? ["new"] : []),
-  ];
+  const marks = [statusMark(story.status, story.label), ...pills(storyMarks(story))];
   const worst = story.incidents.find(({ status }) => status === "error") ?? story;
   const copy = h("button", { "data-key": "m", onclick: () => copyStory(story) }, "Copy as Markdown");
   return [

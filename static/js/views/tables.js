@@ -60,6 +60,8 @@ const TABLE_COLUMNS = [
   { ...OWNER_COLUMN, width: 132 },
   { name: "Score by day", width: 180, kind: "wider number", cell: dayStrip },
   { name: "Id", exportOnly: true, value: (table) => table.id },
+  { name: "Badge", exportOnly: true, value: (table) => project.labels.badge[table.badge] },
+  { name: "Note", exportOnly: true, value: tableNote },
 ];
 
 const TABLE_CHIPS = [

@@ -7,7 +7,7 @@ import { count, inWords } from "../format.js";
 import { project, URGENCY } from "../project.js";
 import { address } from "../route.js";
 import { pills, recentStrip, titleLink, windowText } from "../widgets.js";
-import { OWNER_COLUMN, stateColumn, timeColumn, twoLines } from "./columns.js";
+import { OWNER_COLUMN, stateColumn, timeColumn, twoLines, wordsColumn } from "./columns.js";
 import { listParts } from "./frame.js";
 
 /** @param {Test[]} tests */
@@ -48,6 +48,7 @@ const TEST_COLUMNS = [
   { name: "Recent results", width: 190, kind: "wider number", cell: recentStrip },
   { name: "Source", exportOnly: true, value: (test) => test.source },
   { name: "Id", exportOnly: true, value: (test) => test.id },
+  wordsColumn("Marks", testMarks),
 ];
 
 const TEST_CHIPS = [
