@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo quick test test-warehouses lint format bench bench-artifacts bench-lineage bench-volumes docs pictures
+.PHONY: demo quick test test-browsers test-warehouses lint format bench bench-artifacts bench-lineage bench-volumes docs pictures
 
 demo: .venv/core.installed
 	$(BIN)/dqreport demo $(ARGS)
@@ -20,6 +20,11 @@ test: .venv/dev.installed node_modules/.installed
 	@scripts/ensure-installed chromium git odbc postgres
 	node --test tests/js/*.test.js
 	$(PYTEST) $(ARGS)
+
+# WebKit has no mode without a screen.
+test-browsers: .venv/dev.installed
+	@scripts/ensure-installed firefox webkit
+	xvfb-run --auto-servernum $(BIN)/pytest tests/browser/other_browsers.py $(ARGS)
 
 test-warehouses: .venv/warehouses/installed
 	@scripts/ensure-installed odbc postgres

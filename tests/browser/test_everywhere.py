@@ -5,47 +5,19 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support import harbor as ids
 from support.programs import missing
 from support.scenario import Scenario, points
+from support.views import SHOW_VIEW, STORY_LINK, every_view
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-EVERY_VIEW = [
-    *(
-        "#/",
-        "#/incidents",
-        "#/stories",
-        "#/tests",
-        "#/tables",
-        "#/coverage",
-        "#/lineage",
-        "#/lineage?q=column:amount",
-        "#/runs",
-        "#/builds",
-        "#/slowest",
-        "#/slos",
-        "#/advice",
-    ),
-    *(f"#/test/{test}" for test in (ids.NEGATIVE_PAYMENT, ids.ADDRESS_ANOMALY, ids.STALE_SOURCE, ids.BROKEN_SQL)),
-    "#/table/model.harbor.agg_daily_revenue",
-    "#/table/exposure.harbor.revenue_dashboard",
-    "#/incident/model.harbor.stg_payments?at=2026-12-13T03:00:00Z",
-    "#/run/7d5fb2fb-0c61-4781-adc4-53392a29da0d",
-]
 
 
-def every_view(page):
-    return [*EVERY_VIEW, page.get_attribute(".story:has(.diff) .title", "href")]
+def views_of(page):
+    return every_view(page.get_attribute(STORY_LINK, "href"))
 
 
 def go(page, fragment):
-    page.evaluate(
-        """(fragment) => new Promise((shown) => {
-          addEventListener("viewshown", () => shown(), { once: true });
-          location.hash = fragment;
-        })""",
-        fragment,
-    )
+    page.evaluate(SHOW_VIEW, fragment)
     assert "Not in this report" not in page.inner_text("main")
 
 
@@ -140,22 +112,23 @@ def test_exported_cells_stay_text_in_a_spreadsheet(visit, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_serious(harbor, scheme):
-    page = harbor("#/tests", color_scheme=scheme)
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
+def test_axe_finds_no_fault_in_any_view(harbor, scheme, width):
+    page = harbor("#/tests", color_scheme=scheme, width=width)
     page.evaluate(AXE.read_text() if AXE.exists() else missing("axe-core"))
-    for fragment in every_view(page):
+    faults = []
+    for fragment in views_of(page):
         go(page, fragment)
         violations = page.evaluate("axe.run({ resultTypes: ['violations'] }).then((found) => found.violations)")
-        serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-        assert [
-            (fragment, each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious
-        ] == []
+        faults += [
+            (fragment, each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in violations
+        ]
+    assert faults == []
 
 
 def test_nothing_overflows_a_phone(harbor):
     page = harbor("#/tests", width=390)
-    for fragment in every_view(page):
+    for fragment in views_of(page):
         go(page, fragment)
         assert page.evaluate("document.documentElement.scrollWidth") == 390, fragment
 
