@@ -156,7 +156,7 @@ export function facts(pairs) {
  * Lets a long name or path wrap between its parts, not within one.
  * @param {string} text
  */
-function breakable(text) {
+export function breakable(text) {
   return text.split(/(?<=[a-z][._/]+)(?=[a-z])/i).flatMap((part, index) => (index ? [h("wbr"), part] : [part]));
 }
 

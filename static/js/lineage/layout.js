@@ -2,12 +2,11 @@
 
 /**
  * A slot is a box, or the point where an edge crosses a column.
- * @typedef {{box?: Box, column: number, y: number, before: Slot[], after: Slot[]}} Slot
+ * @typedef {{width: number, height: number}} Size
+ * @typedef {{box?: Box, size: Size, column: number, y: number, before: Slot[], after: Slot[]}} Slot
  */
 
-export const BOX_WIDTH = 176;
-export const BOX_HEIGHT = 64;
-const COLUMN_STEP = BOX_WIDTH + 40;
+const COLUMN_GAP = 48;
 const SWEEPS = 6;
 
 /**
@@ -37,8 +36,8 @@ function assignColumns({ boxes, edges }) {
 }
 
 /** @param {Slot} slot */
-function slotHeight({ box }) {
-  return box ? BOX_HEIGHT + 20 : 12;
+function slotHeight({ box, size }) {
+  return box ? size.height + 20 : 12;
 }
 
 /**
@@ -76,12 +75,21 @@ function settleColumn(slots, neighbours) {
 
 /**
  * Places boxes left to right, and leads long edges between the boxes of the columns that they cross.
+ * Each box is made as wide as the widest in its column.
  * @param {Drawing} drawing
+ * @param {Size[]} sizes What each box needs.
  */
-export function layOut(drawing) {
+export function layOut(drawing, sizes) {
   const columnOf = assignColumns(drawing);
   /** @type {Slot[]} */
-  const slots = drawing.boxes.map((box) => ({ box, column: columnOf(box), y: 0, before: [], after: [] }));
+  const slots = drawing.boxes.map((box, index) => ({
+    box,
+    size: sizes[index],
+    column: columnOf(box),
+    y: 0,
+    before: [],
+    after: [],
+  }));
   const slotOf = new Map(slots.map((slot) => [slot.box, slot]));
   // The edges that leave one box share their crossing points.
   /** @type {Map<string, Slot>} */
@@ -90,7 +98,7 @@ export function layOut(drawing) {
     const route = [/** @type {Slot} */ (slotOf.get(from))];
     for (let column = columnOf(from) + 1; column < columnOf(to); column++) {
       const key = `${column} ${from.id}`;
-      const crossing = crossings.get(key) ?? { column, y: 0, before: [], after: [] };
+      const crossing = crossings.get(key) ?? { size: { width: 0, height: 0 }, column, y: 0, before: [], after: [] };
       crossings.set(key, crossing);
       route.push(crossing);
     }
@@ -109,19 +117,30 @@ export function layOut(drawing) {
   }
   for (const column of columns) settleColumn(column, (slot) => [...slot.before, ...slot.after]);
 
-  const top = Math.min(...all.map(({ y }) => y)) - BOX_HEIGHT / 2;
-  const left = (/** @type {Slot} */ { column }) => (column - columns[0][0].column) * COLUMN_STEP;
+  const top = Math.min(...all.map(({ y, size }) => y - size.height / 2));
+  /** @type {{left: number, right: number}[]} */
+  const spans = [];
+  let width = -COLUMN_GAP;
+  for (const column of columns) {
+    const left = width + COLUMN_GAP;
+    width = left + Math.max(...column.map(({ size }) => size.width));
+    spans[column[0].column] = { left, right: width };
+  }
   const curve = (/** @type {Slot} */ from, /** @type {Slot} */ to) => {
-    const [x, middle] = [left(to), (left(from) + BOX_WIDTH + left(to)) / 2];
-    return `C${middle} ${from.y - top} ${middle} ${to.y - top} ${x} ${to.y - top}${to.box ? "" : `h${BOX_WIDTH}`}`;
+    const { left, right } = spans[to.column];
+    const middle = (spans[from.column].right + left) / 2;
+    return `C${middle} ${from.y - top} ${middle} ${to.y - top} ${left} ${to.y - top}${to.box ? "" : `H${right}`}`;
   };
   return {
-    width: Math.max(...all.map(left)) + BOX_WIDTH,
-    height: Math.max(...all.map(({ y }) => y)) - top + BOX_HEIGHT / 2,
-    positions: slots.map((slot) => ({ x: left(slot), y: slot.y - top - BOX_HEIGHT / 2 })),
+    width,
+    height: Math.max(...all.map(({ y, size }) => y + size.height / 2)) - top,
+    places: slots.map(({ column, y, size: { height } }) => {
+      const { left, right } = spans[column];
+      return { left, top: y - top - height / 2, width: right - left, height };
+    }),
     paths: routes.map((route) => {
       const curves = route.slice(1).map((slot, index) => curve(route[index], slot));
-      return `M${left(route[0]) + BOX_WIDTH} ${route[0].y - top}${curves.join("")}`;
+      return `M${spans[route[0].column].right} ${route[0].y - top}${curves.join("")}`;
     }),
   };
 }

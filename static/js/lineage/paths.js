@@ -33,6 +33,21 @@ function originsOf(column) {
 }
 
 /**
+ * Counts what a step is made from, or what it feeds, beside the steps that it is linked to.
+ * @param {Step} step
+ * @param {"parents" | "children"} side
+ */
+export function countOffPath(step, side) {
+  const { node, column } = step;
+  const links = column ? (side === "parents" ? originsOf : consumersOf)(column) : [];
+  // Any step of a table stands for a link to that table as a whole.
+  const columns = links.map(({ column: each }) => (each === each.table.whole ? each.table : each));
+  const nodes = column ? node[side].filter((next) => next.kind === "exposure") : node[side];
+  const onPath = new Set([step, ...step[side]].flatMap((each) => [each.node, each.column]));
+  return [...new Set([...columns, ...nodes])].filter((next) => !onPath.has(next)).length;
+}
+
+/**
  * Returns a step for each of the columns, linked to all that it is made from and all that it feeds.
  * @param {TableColumn[]} columns
  */

@@ -1,46 +1,12 @@
-/** @import { Status, Step, Test } from "../types.js" */
-/** @import { Box, Drawing, Vertex } from "./neighbourhood.js" */
-import { h, svg } from "../dom.js";
+/** @import { Step } from "../types.js" */
+/** @import { Box, Drawing, Side, Vertex } from "./neighbourhood.js" */
+import { fill, h, svg } from "../dom.js";
 import { count, inWords, number } from "../format.js";
-import { project, URGENCY } from "../project.js";
-import { note, statusLabel } from "../widgets.js";
-import { BOX_HEIGHT, BOX_WIDTH, layOut } from "./layout.js";
+import { breakable, note } from "../widgets.js";
+import { layOut } from "./layout.js";
+import { nodeState } from "./state.js";
+import { undrawnNeighbours } from "./stubs.js";
 import { viewport } from "./viewport.js";
-
-/** @type {Partial<Record<Status, [string, string]>>} */
-const TEST_VERBS = {
-  fail: ["test fails", "tests fail"],
-  error: ["test could not run", "tests could not run"],
-  warn: ["test warns", "tests warn"],
-  unknown: ["test is unknown", "tests are unknown"],
-  skipped: ["test was skipped", "tests were skipped"],
-  pass: ["test passes", "tests pass"],
-};
-
-/**
- * Returns the status of a failed or skipped build, and otherwise the worst status of the node's tests.
- * @param {Vertex} node
- * @returns {{status: Status, label: string}}
- */
-export function nodeState(node) {
-  if (node.kind === "step") return node.column?.name ? testsState(node.column.tests, "Untested") : nodeState(node.node);
-  if (node.kind === "exposure") return project.labels.verdict[node.verdict];
-  if (!["pass", "not_run"].includes(node.status)) return { status: node.status, label: statusLabel(node.status, true) };
-  return testsState(node.tests, node.status === "pass" ? "Built, untested" : "Untested");
-}
-
-/**
- * @param {Test[]} tests
- * @param {string} whenUntested
- * @returns {{status: Status, label: string}}
- */
-export function testsState(tests, whenUntested) {
-  const statuses = tests.filter((test) => test.results).map((test) => test.status);
-  const worst = URGENCY.find((status) => statuses.includes(status));
-  const verbs = worst && TEST_VERBS[worst];
-  if (!worst || !verbs) return { status: "not_run", label: whenUntested };
-  return { status: worst, label: count(statuses.filter((status) => status === worst).length, ...verbs) };
-}
 
 /**
  * Returns the two lines of a box: what it is or belongs to, and its name.
@@ -75,8 +41,13 @@ function drawBox(box, isFocus, href) {
   const shared = { href, draggable: "false", "data-id": box.id, "data-focus": `node ${box.id}` };
   if (box.kind === "fold") {
     const problems = box.hidden.filter((node) => !["pass", "not_run"].includes(nodeState(node).status)).length;
-    const hint = h("small", {}, problems ? `${problems} with problems` : "Show them");
-    return h("a", { ...shared, class: "node fold" }, h("b", {}, `${number(box.hidden.length)} more`), hint);
+    const hint = h("small", {}, problems ? `${number(problems)} with problems` : "Show them");
+    return h(
+      "a",
+      { ...shared, class: "node fold", "data-pins": box.node.id },
+      h("b", {}, `${number(box.hidden.length)} more`),
+      hint,
+    );
   }
   const { status, label } = nodeState(box);
   const [above, name] = boxText(box);
@@ -85,8 +56,8 @@ function drawBox(box, isFocus, href) {
   return h(
     "a",
     { ...shared, class: `node ${status} ${shape}${isFocus ? " focus" : ""}`, title: `${name} (${above})` },
-    h("small", {}, above),
-    h("b", {}, name),
+    h("small", {}, breakable(above)),
+    h("b", {}, breakable(name)),
     h("span", { class: `status ${status}` }, label, column?.isPersonal && note("· personal")),
   );
 }
@@ -106,16 +77,24 @@ function pathsThrough(start, edges) {
 }
 
 /**
- * Finds where the picture ends though the graph goes on, so that a model is not taken for a root or a leaf.
- * @param {Drawing} drawing
+ * @param {Side} side
+ * @param {number} total
  */
-function cutOffSides({ boxes, edges }) {
-  const joined = { parents: new Set(edges.map(([, to]) => to)), children: new Set(edges.map(([from]) => from)) };
-  return boxes.flatMap((box, index) =>
-    /** @type {const} */ (["parents", "children"])
-      .filter((side) => box.kind !== "fold" && box[side].length > 0 && !joined[side].has(box))
-      .map((side) => ({ index, side })),
-  );
+function drawStub(side, total) {
+  const title = `${count(total, side === "parents" ? "input" : "output")} not drawn`;
+  return total > 0 && h("span", { class: `stub ${side}`, role: "img", "aria-label": title, title }, `+${total}`);
+}
+
+/**
+ * Returns the size that each box needs for its text. That depends on the reader's fonts, so the browser is asked.
+ * @param {HTMLElement} sheet
+ * @param {HTMLElement[]} elements
+ */
+function measureBoxes(sheet, elements) {
+  document.body.append(sheet);
+  const rectangles = elements.map((element) => element.getBoundingClientRect());
+  sheet.remove();
+  return rectangles.map(({ width, height }) => ({ width: Math.ceil(width), height: Math.ceil(height) }));
 }
 
 /**
@@ -125,22 +104,18 @@ function cutOffSides({ boxes, edges }) {
  */
 export function lineagePicture(drawing, focus, addressOf) {
   const { boxes, edges } = drawing;
-  const { width, height, positions, paths } = layOut(drawing);
+  const elements = boxes.map((box) => drawBox(box, focus.includes(box), addressOf(box)));
+  const sheet = h("div", { class: "sheet" }, elements);
+  const { width, height, places, paths } = layOut(drawing, measureBoxes(sheet, elements));
   const lines = edges.map(([from, to], index) =>
     svg("path", { d: paths[index], class: to.kind === "step" && to.links.get(from) }),
   );
-  const stubs = cutOffSides(drawing).map(({ index, side }) => {
-    const { x, y } = positions[index];
-    const d = side === "parents" ? `M${x} ${y + BOX_HEIGHT / 2}h-18` : `M${x + BOX_WIDTH} ${y + BOX_HEIGHT / 2}h18`;
-    return svg("path", { d, class: "stub" });
-  });
-  const elements = boxes.map((box) => drawBox(box, focus.includes(box), addressOf(box)));
-  const sheet = h(
-    "div",
-    { class: "sheet", style: `--box-width: ${BOX_WIDTH}px; --box-height: ${BOX_HEIGHT}px` },
-    svg("svg", { width, height, "aria-hidden": "true" }, lines, stubs),
-    elements,
-  );
+  sheet.prepend(svg("svg", { width, height, "aria-hidden": "true" }, lines));
+  for (const [index, { parents, children }] of undrawnNeighbours(drawing).entries()) {
+    const element = elements[index];
+    fill(element, ...element.children, drawStub("parents", parents), drawStub("children", children));
+    for (const [name, pixels] of Object.entries(places[index])) element.style.setProperty(name, `${pixels}px`);
+  }
 
   const highlight = (/** @type {Box | null} */ box) => {
     const sides = box ? pathsThrough(box, edges) : [];
@@ -150,9 +125,10 @@ export function lineagePicture(drawing, focus, addressOf) {
     for (const [index, line] of lines.entries()) line.classList.toggle("on-path", isOnPath(edges[index]));
   };
   for (const [index, element] of elements.entries()) {
-    Object.assign(element.style, { left: `${positions[index].x}px`, top: `${positions[index].y}px` });
-    for (const event of ["pointerenter", "focus"]) element.addEventListener(event, () => highlight(boxes[index]));
+    // A finger that starts a swipe on a box, or the focus that a click leaves, should not dim the others.
+    element.addEventListener("pointerenter", ({ pointerType }) => pointerType === "mouse" && highlight(boxes[index]));
+    element.addEventListener("focus", () => element.matches(":focus-visible") && highlight(boxes[index]));
     for (const event of ["pointerleave", "blur"]) element.addEventListener(event, () => highlight(null));
   }
-  return viewport(sheet, { width, height }, { x: positions[0].x + BOX_WIDTH / 2, y: positions[0].y + BOX_HEIGHT / 2 });
+  return viewport(sheet, { width, height }, elements[0]);
 }

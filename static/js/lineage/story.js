@@ -46,12 +46,6 @@ export function storyPicture({ causes, tables: failing, exposures }) {
   );
   const picture = lineagePicture({ boxes, edges }, focus, (box) => ("href" in box ? box.href : ""));
   picture.classList.add("small");
-  picture.style.setProperty("--drawing-height", `${picture.querySelector("svg")?.getAttribute("height")}px`);
   picture.prepend(header);
-  // The wheel scrolls the page, which goes on above the picture. With Ctrl it still zooms.
-  picture.addEventListener("wheel", (event) => event.ctrlKey || event.metaKey || event.stopPropagation(), {
-    capture: true,
-    passive: true,
-  });
   return picture;
 }

@@ -1,94 +1,147 @@
 import { h } from "../dom.js";
+import { PHONE } from "../screen.js";
 
-const ZOOM = { least: 0.15, readable: 0.68, most: 1.6, step: 1.25 };
-const MARGIN = 24;
-const KEY_STEP = 80;
-/** @type {Record<string, [number, number]>} */
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+/** @typedef {{x: number, y: number}} Point */
+
+const ZOOM = { least: 0.15, readable: 0.85, most: 1.6, step: 1.25 };
+// The bottom margin keeps a fitted drawing clear of the buttons.
+const MARGIN = { side: 32, top: 24, bottom: 52 };
 
 /**
- * Along one axis, centres a drawing that fits. A larger one is centred on a point, as far as its edges allow.
- * @param {number} room
- * @param {number} length
- * @param {number} point
+ * Where the reader left each drawing, by its address.
+ * @type {Map<string, {point: Point, scale: number}>}
  */
-function fittedOffset(room, length, point) {
-  const spare = room - length;
-  return MARGIN + (spare >= 0 ? spare / 2 : Math.max(spare, Math.min(0, room / 2 - point)));
+const leftAt = new Map();
+/**
+ * The box that stays in its place while the drawing around it is replaced.
+ * @type {{id: string, at: Point, scale: number} | undefined}
+ */
+let pinned;
+
+/**
+ * @param {Element} element
+ * @returns {Point}
+ */
+function middleOf(element) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return { x: left + width / 2, y: top + height / 2 };
+}
+
+/** @param {{clientX: number, clientY: number}} event */
+function pointerAt({ clientX, clientY }) {
+  return { x: clientX, y: clientY };
+}
+
+/** @param {TouchEvent} event */
+function pinchOf({ touches }) {
+  const [a, b] = [...touches].map(pointerAt);
+  return { at: { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 }, spread: Math.hypot(a.x - b.x, a.y - b.y) };
 }
 
 /**
- * Shows part of a large drawing, which can be panned and zoomed by pointer, wheel, keyboard or buttons.
- * @param {HTMLElement} sheet
+ * Shows part of a large drawing, which can be dragged and zoomed. The browser scrolls it, so a swipe, the wheel and
+ * the arrow keys move on to the page at the drawing's edge.
+ * @param {HTMLElement} sheet Its boxes have a `data-id`. A click on one with `data-pins` pins the box of that id.
  * @param {{width: number, height: number}} size
- * @param {{x: number, y: number}} centre What to open on, when the whole is too large to read.
+ * @param {HTMLElement} first The box to open on, when the whole is too large to read.
  */
-export function viewport(sheet, { width, height }, centre) {
-  let [x, y, scale] = [0, 0, 1];
-  const frame = h(
-    "div",
-    { class: "viewport", tabindex: 0, role: "group", "aria-label": "Lineage. Arrow keys pan." },
-    sheet,
-  );
+export function viewport(sheet, { width, height }, first) {
+  const { hash } = location;
+  let scale = 1;
+  const extent = h("div", { style: `padding: ${MARGIN.top}px ${MARGIN.side}px ${MARGIN.bottom}px` }, sheet);
+  const label = "Lineage. Arrow keys pan.";
+  const frame = h("div", { class: "viewport", tabindex: 0, role: "group", "aria-label": label }, extent);
+  const boxWith = (/** @type {string} */ id) =>
+    /** @type {HTMLElement | null} */ (sheet.querySelector(`[data-id="${CSS.escape(id)}"]`));
 
-  const pan = (/** @type {number} */ right, /** @type {number} */ down) => {
-    [x, y] = [x + right, y + down];
-    sheet.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+  /** Returns the point of the drawing that is at a place on the screen. */
+  const pointUnder = (/** @type {Point} */ { x, y }) => {
+    const { left, top } = sheet.getBoundingClientRect();
+    return { x: (x - left) / scale, y: (y - top) / scale };
   };
-  const zoom = (/** @type {number} */ factor, aroundX = frame.clientWidth / 2, aroundY = frame.clientHeight / 2) => {
-    const change = Math.min(ZOOM.most, Math.max(ZOOM.least, scale * factor)) / scale;
-    scale *= change;
-    pan((aroundX - x) * (1 - change), (aroundY - y) * (1 - change));
+  const fittingScale = () => {
+    const [roomX, roomY] = [frame.offsetWidth - 2 * MARGIN.side, frame.offsetHeight - MARGIN.top - MARGIN.bottom];
+    // The spare pixel keeps rounding from adding a scroll bar.
+    return Math.min(1, (roomX - 1) / width, (roomY - 1) / height);
   };
-  const fit = (/** @type {number} */ least) => {
-    const roomX = frame.clientWidth - 2 * MARGIN;
-    const roomY = frame.clientHeight - 2 * MARGIN;
-    scale = Math.max(least, Math.min(1, roomX / width, roomY / height));
-    x = fittedOffset(roomX, width * scale, centre.x * scale);
-    y = fittedOffset(roomY, height * scale, centre.y * scale);
-    pan(0, 0);
+  const remember = () => leftAt.set(hash, { point: pointUnder(middleOf(frame)), scale });
+  /** Brings a point of the drawing to a place on the screen, as far as the drawing's edges allow. */
+  const place = (/** @type {Point} */ point, /** @type {Point} */ at, wantedScale = scale) => {
+    scale = Math.min(ZOOM.most, Math.max(Math.min(ZOOM.least, fittingScale()), wantedScale));
+    sheet.style.scale = String(scale);
+    Object.assign(extent.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+    const now = pointUnder(at);
+    frame.scrollBy((point.x - now.x) * scale, (point.y - now.y) * scale);
+    remember();
   };
+  const zoom = (/** @type {number} */ factor, at = middleOf(frame)) => place(pointUnder(at), at, scale * factor);
 
-  /** @type {PointerEvent | null} */
-  let previous = null;
-  frame.addEventListener("pointerdown", (event) => (previous = event));
+  const open = () => {
+    const [earlier, kept] = [leftAt.get(hash), pinned && boxWith(pinned.id)];
+    if (earlier) place(earlier.point, middleOf(frame), earlier.scale);
+    else if (pinned && kept) {
+      place(pointUnder(middleOf(kept)), pinned.at, pinned.scale);
+      // The fold that had the focus may be gone, or far away.
+      kept.focus();
+    } else
+      place(pointUnder(middleOf(first)), middleOf(frame), PHONE.matches ? 1 : Math.max(ZOOM.readable, fittingScale()));
+    pinned = undefined;
+  };
+  addEventListener("viewshown", () => frame.isConnected && open(), { once: true });
+  frame.addEventListener("scroll", () => frame.isConnected && remember());
+  sheet.addEventListener("click", ({ target }) => {
+    const link = /** @type {Element} */ (target).closest("a");
+    if (!link) return;
+    // Unlike Back, a click on a box asks for a fresh look at it.
+    leftAt.delete(link.hash);
+    const id = link.dataset.pins;
+    const box = id && boxWith(id);
+    pinned = box ? { id, at: middleOf(box), scale } : undefined;
+  });
+
+  /** @type {{point: Point, from: Point} | undefined} */
+  let drag;
+  frame.addEventListener("pointerdown", (event) => {
+    const isOnScrollBar =
+      event.target === frame && (event.offsetX >= frame.clientWidth || event.offsetY >= frame.clientHeight);
+    const from = pointerAt(event);
+    drag = event.pointerType === "mouse" && !isOnScrollBar ? { point: pointUnder(from), from } : undefined;
+  });
   frame.addEventListener("pointermove", (event) => {
-    if (!event.buttons || event.pointerId !== previous?.pointerId) return;
-    const [right, down] = [event.clientX - previous.clientX, event.clientY - previous.clientY];
+    if (!event.buttons) drag = undefined;
+    if (!drag) return;
     // The pointer may move a little during a click. In a real drag it is captured, so that no link is followed.
-    if (!frame.hasPointerCapture(event.pointerId) && Math.hypot(right, down) < 4) return;
-    frame.setPointerCapture(event.pointerId);
-    pan(right, down);
-    previous = event;
+    const at = pointerAt(event);
+    if (Math.hypot(at.x - drag.from.x, at.y - drag.from.y) >= 4) frame.setPointerCapture(event.pointerId);
+    if (frame.hasPointerCapture(event.pointerId)) place(drag.point, at);
   });
   frame.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    const { left, top } = frame.getBoundingClientRect();
-    if (event.ctrlKey || event.metaKey) zoom(Math.exp(-event.deltaY / 300), event.clientX - left, event.clientY - top);
-    else pan(-event.deltaX, -event.deltaY);
+    zoom(Math.exp(-event.deltaY / 300), pointerAt(event));
   });
-  frame.addEventListener("keydown", (event) => {
-    if (!(event.key in ARROWS) || event.altKey) return;
-    event.preventDefault();
-    pan(ARROWS[event.key][0] * KEY_STEP, ARROWS[event.key][1] * KEY_STEP);
-  });
-  sheet.addEventListener("focusin", (event) => {
-    const target = /** @type {HTMLElement} */ (event.target);
-    if (!target.matches(":focus-visible")) return;
-    const [box, outer] = [target.getBoundingClientRect(), frame.getBoundingClientRect()];
-    pan(
-      Math.max(0, outer.left + MARGIN - box.left) + Math.min(0, outer.right - MARGIN - box.right),
-      Math.max(0, outer.top + MARGIN - box.top) + Math.min(0, outer.bottom - MARGIN - box.bottom),
-    );
-  });
-  addEventListener("viewshown", () => fit(ZOOM.readable), { once: true });
+
+  /** @type {{point: Point, scalePerPixel: number} | undefined} */
+  let pinch;
+  /** @param {TouchEvent} event */
+  const followFingers = (event) => {
+    if (event.touches.length !== 2) return;
+    if (event.cancelable) event.preventDefault();
+    const { at, spread } = pinchOf(event);
+    if (event.type === "touchstart") pinch = { point: pointUnder(at), scalePerPixel: scale / spread };
+    else if (pinch) place(pinch.point, at, pinch.scalePerPixel * spread);
+  };
+  frame.addEventListener("touchstart", followFingers);
+  frame.addEventListener("touchmove", followFingers);
+  frame.addEventListener("touchend", () => (pinch = undefined));
 
   const buttons = h(
     "div",
     { class: "zoom row" },
     h("button", { "aria-label": "Zoom out", "data-key": "-", onclick: () => zoom(1 / ZOOM.step) }, "−"),
     h("button", { "aria-label": "Zoom in", "data-key": "+", onclick: () => zoom(ZOOM.step) }, "+"),
-    h("button", { "aria-label": "Fit all", "data-key": "f", onclick: () => fit(ZOOM.least) }, "Fit"),
+    h("button", { "aria-label": "Fit all", "data-key": "f", onclick: () => zoom(fittingScale() / scale) }, "Fit"),
   );
-  return h("section", { class: "card lineage" }, frame, buttons);
+  const style = `--drawing-height: ${Math.ceil(height) + MARGIN.top + MARGIN.bottom + 1}px`;
+  return h("section", { class: "card lineage", style }, frame, buttons);
 }

@@ -9,7 +9,8 @@ import { count, number } from "../format.js";
 import { columnNamed, LINK_KINDS, loadColumns } from "../lineage/flow.js";
 import { neighbourhood } from "../lineage/neighbourhood.js";
 import { pathsOf } from "../lineage/paths.js";
-import { lineagePicture, nodeState, testsState } from "../lineage/picture.js";
+import { lineagePicture } from "../lineage/picture.js";
+import { nodeState, testsState } from "../lineage/state.js";
 import { incidentAt, project, tablesOf, URGENCY } from "../project.js";
 import { parseQuery, predicate } from "../query.js";
 import { changedAddress, navigate } from "../route.js";
@@ -57,15 +58,17 @@ function openingFocus(candidates, isSearch) {
   const urgency = (/** @type {GraphNode} */ node) => urgencies.get(node) ?? 0;
   const isNew = (/** @type {GraphNode} */ node) =>
     node.kind !== "exposure" && [node, ...node.tests].some((state) => state.incident?.isNew);
+  const isOverdue = (/** @type {GraphNode} */ node) =>
+    node.kind !== "exposure" && node.tests.some((test) => test.overdue);
   const upTo = (/** @type {"error" | "warn"} */ status) =>
     candidates.filter((node) => urgency(node) <= URGENCY.indexOf(status));
   const groups = [
-    { nodes: isSearch ? candidates : [], what: "matching the search" },
     { nodes: upTo("error"), what: "with failures" },
     { nodes: upTo("warn"), what: "with warnings" },
+    { nodes: candidates.filter(isOverdue), what: "with overdue tests" },
   ];
-  const wholeProject = { nodes: candidates, what: "in the project, which has no failures" };
-  const { nodes, what } = groups.find((group) => group.nodes.length) ?? wholeProject;
+  const all = { nodes: candidates, what: isSearch ? "matching the search" : "in the project, none with a failure" };
+  const { nodes, what } = (!isSearch && groups.find((group) => group.nodes.length)) || all;
   if (nodes === candidates && nodes.length <= WHOLE_PROJECT_UP_TO)
     return { nodes, caption: `${count(nodes.length, "table")} ${what}` };
   const ranked = nodes.toSorted(
