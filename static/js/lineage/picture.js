@@ -38,7 +38,7 @@ function stepText({ node, column }) {
  * @param {string} href
  */
 function drawBox(box, isFocus, href) {
-  const shared = { href, draggable: "false", "data-id": box.id, "data-focus": `node ${box.id}` };
+  const shared = { href, draggable: "false", "data-id": box.id };
   if (box.kind === "fold") {
     const problems = box.hidden.filter((node) => !["pass", "not_run"].includes(nodeState(node).status)).length;
     const hint = h("small", {}, problems ? `${number(problems)} with problems` : "Show them");
@@ -55,7 +55,12 @@ function drawBox(box, isFocus, href) {
   const shape = column ? "column" : (box.kind === "step" ? box.node : box).kind;
   return h(
     "a",
-    { ...shared, class: `node ${status} ${shape}${isFocus ? " focus" : ""}`, title: `${name} (${above})` },
+    {
+      ...shared,
+      class: `node ${status} ${shape}${isFocus ? " focus" : ""}`,
+      title: `${name} (${above})`,
+      "data-focus": `node ${box.id}`,
+    },
     h("small", {}, breakable(above)),
     h("b", {}, breakable(name)),
     h("span", { class: `status ${status}` }, label, column?.isPersonal && note("· personal")),

@@ -68,7 +68,7 @@ export function viewport(sheet, { width, height }, first) {
   /** Brings a point of the drawing to a place on the screen, as far as the drawing's edges allow. */
   const place = (/** @type {Point} */ point, /** @type {Point} */ at, wantedScale = scale) => {
     scale = Math.min(ZOOM.most, Math.max(Math.min(ZOOM.least, fittingScale()), wantedScale));
-    sheet.style.scale = String(scale);
+    sheet.style.setProperty("--scale", String(scale));
     Object.assign(extent.style, { width: `${width * scale}px`, height: `${height * scale}px` });
     const now = pointUnder(at);
     frame.scrollBy((point.x - now.x) * scale, (point.y - now.y) * scale);
@@ -89,6 +89,11 @@ export function viewport(sheet, { width, height }, first) {
   };
   addEventListener("viewshown", () => frame.isConnected && open(), { once: true });
   frame.addEventListener("scroll", () => frame.isConnected && remember());
+  sheet.addEventListener("focusin", (event) => {
+    // A browser does not scroll to a focused box that is partly in view.
+    const box = /** @type {Element} */ (event.target);
+    if (box.matches(":focus-visible")) box.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
   sheet.addEventListener("click", ({ target }) => {
     const link = /** @type {Element} */ (target).closest("a");
     if (!link) return;
