@@ -134,6 +134,13 @@ function warnIfOld() {
   byId("old-file").hidden = false;
 }
 
+/** Azure serves a folder's front page without the closing slash too, and a relative link then leaves the folder. */
+function mendArchiveLink() {
+  const [link, path] = [byId("archive"), location.pathname];
+  if (link.getAttribute("href") === "archive/index.html" && !/(\/|\/index|\.html)$/.test(path))
+    link.setAttribute("href", `${location.origin}${path}/archive/index.html`);
+}
+
 history.scrollRestoration = "manual";
 addEventListener("hashchange", showRoute);
 for (const width of [PHONE, NARROW]) width.addEventListener("change", showRoute);
@@ -142,6 +149,7 @@ setUpKeyboard();
 setUpCopyButtons();
 setUpSearchBox();
 warnIfOld();
+mendArchiveLink();
 await showRoute();
 if (document.getElementById("trend")) chart(trendFigure(project.trend), byId("trend"));
 document.documentElement.classList.add("ready");

@@ -1,5 +1,7 @@
 """Which files a site gets from one report, given what it holds already."""
 
+import posixpath
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,6 +18,7 @@ ARCHIVE_LIST = "archive/index.html"
 SUMMARY = "summary.json"
 # A report from a machine whose clock is this far ahead is newer, not dated in the future.
 _CLOCK_DIFFERENCE_SECONDS = 300
+_ARCHIVE_LINK = re.compile(rb'<a id="archive"[^>]*>')
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,10 @@ def lay_out(
     nights[page_path] = publication.report
     listed = {path.removeprefix("archive/"): night for path, night in nights.items() if path not in expired}
     # Archived pages hold no cell values, since a table may later be marked as personal or the site made public.
-    files = {page_path: publication.render_archive_page(), ARCHIVE_LIST: publication.render_archive_list(listed)}
+    files = {
+        page_path: with_archive_link(publication.render_archive_page(), page_path),
+        ARCHIVE_LIST: publication.render_archive_list(listed),
+    }
     manifest = replace(before, nights=nights)
 
     # A report of this hour also replaces one that was dated in the future.
@@ -56,8 +62,14 @@ def lay_out(
         return Layout(files, manifest, page_path, expired, missing)
     tables = before.tables | publication.tables
     files |= publication.render_badges(tables, before.files)
-    files |= {SUMMARY: publication.render_summary(), INDEX: publication.page}
+    files |= {SUMMARY: publication.render_summary(), INDEX: with_archive_link(publication.page, INDEX)}
     return Layout(files, replace(manifest, as_of=as_of, tables=tables), INDEX, expired, missing)
+
+
+def with_archive_link(page: bytes, path: str) -> bytes:
+    """Point the page's link at the archive, as seen from this path of the site."""
+    address = posixpath.relpath(f"/{ARCHIVE_LIST}", posixpath.dirname(f"/{path}"))
+    return _ARCHIVE_LINK.sub(f'<a id="archive" href="{address}">'.encode(), page, count=1)
 
 
 def _archive_path(as_of: float, zone: ZoneInfo, nights: dict[str, ArchivedReport]) -> str:

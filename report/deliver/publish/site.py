@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from report.deliver.publish.bucket import Bucket
 from report.deliver.publish.folder import Folder
-from report.deliver.publish.layout import ARCHIVE_LIST, SUMMARY, Layout, lay_out
+from report.deliver.publish.layout import ARCHIVE_LIST, SUMMARY, Layout, lay_out, with_archive_link
 from report.deliver.publish.manifest import INDEX, MANIFEST, UNCONFIRMED, Manifest, decode_manifest
 from report.deliver.publish.publication import Publication, Published
 from report.model import wording
@@ -104,7 +104,7 @@ class Site:
         for path in (path for path in ours if path not in done):
             if (content := self.storage.read(front if path == INDEX else path)) is not None:
                 strip = publication.strip_summary if path == SUMMARY else publication.strip_page
-                stripped = {path: strip(content)}
+                stripped = {path: with_archive_link(strip(content), path)}
                 writer.write(stripped)
                 fingerprints |= self._fingerprints(stripped)
         return fingerprints
