@@ -78,7 +78,7 @@ def aggregate(history: History, options: Options) -> Findings:
     if not is_narrowed and _has_exposures(history):
         verdicts = ExposureJudge(project, history, jobs, incidents, stories, signals).verdicts()
     measure_durations(states, timeline)
-    measure_uptime(tables, tests, timeline, options.slo)
+    measure_uptime(tables, tests, incidents, timeline, options.slo)
     advice = audit_projects(history, options, project, selection, timeline)
     if options.disable_passed_test_metrics:
         privacy.leave_out_passing_charts(tests.values())

@@ -1,7 +1,6 @@
 """Plain sentences on what is wrong, with one item and with the project."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping
 from math import inf
 
@@ -111,15 +110,20 @@ def verdict(
     stories: list[Story],
 ) -> str:
     total = sum(totals.values())
-    unbuilt = Counter(table.node.kind in TABLE_KINDS for table in tables if table.unbuilt and not table.removed)
+    unbuilt = [table for table in tables if table.unbuilt and not table.removed]
+    statuses = [table.status for table in unbuilt if table.node.kind in TABLE_KINDS]
+    skipped = statuses.count("skipped")
+    failed = len(statuses) - skipped
+    more = "more " if failed else ""
     troubles = [
         (totals["fail"], "fails", "fail"),
         (totals["error"], "could not run", "could not run"),
         (totals["warn"], "warns", "warn"),
         (totals["skipped"], "was skipped", "were skipped"),
         (totals["unknown"], "has an unknown status", "have an unknown status"),
-        (unbuilt[True], "table was not built", "tables were not built"),
-        (unbuilt[False], "other step of dbt did not succeed", "other steps of dbt did not succeed"),
+        (failed, "build failed", "builds failed"),
+        (skipped, f"{more}table was not built", f"{more}tables were not built"),
+        (len(unbuilt) - len(statuses), "other step of dbt did not succeed", "other steps of dbt did not succeed"),
         (sum(job.overdue for job in jobs), "job has stopped", "jobs have stopped"),
     ]
     # Beside other trouble this would make the sentence too long, and the warnings below it name them anyway.

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from statistics import median
 from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
 
@@ -219,16 +218,29 @@ class TestState(State):
         return f"{self.test.label} on {self.place}" if self.place else self.test.label
 
 
+@dataclass(frozen=True, slots=True)
+class Downtime:
+    start: float
+    end: float
+    # The incidents of the table's tests and build, and those that made dbt skip it. A skip may have no known cause.
+    incidents: list[Incident]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Uptime:
     target: float
     # Uptime is measured from the table's first result to the end of the window.
-    since: float
     seconds: float
-    down_seconds: float
+    downtimes: list[Downtime]
     is_down: bool
     # The seconds of downtime on each day, by its position in Trend.days.
     down_by_day: dict[int, float]
+    # The positions of the days on which neither its build nor any of its tests had a result.
+    silent_days: list[int]
+
+    @property
+    def down_seconds(self) -> float:
+        return sum(each.end - each.start for each in self.downtimes)
 
     @property
     def percent(self) -> float:
@@ -285,6 +297,10 @@ class TableState(State):
     def slowdown(self) -> float | None:
         """Its latest successful build as a multiple of the median."""
         return (self.success_seconds or 0) / self.median_seconds if self.median_seconds else None
+
+    @property
+    def misses_slo(self) -> bool:
+        return self.uptime is not None and not self.uptime.met
 
     @property
     def unbuilt(self) -> bool:
@@ -438,15 +454,6 @@ class Findings:
     @property
     def never_run(self) -> list[TestState]:
         return [state for state in self.tests.values() if not state.removed and state.status == NOT_RUN]
-
-    @property
-    def recoveries(self) -> list[float]:
-        """How long the incidents that were fixed lasted, shortest first."""
-        return sorted(each.closed_at - each.opened_at for each in self.incidents if each.closed_at and not each.removed)
-
-    @property
-    def median_recovery(self) -> float | None:
-        return median(recoveries) if (recoveries := self.recoveries) else None
 
     @cached_property
     def states(self) -> dict[str, TestState | TableState | Job]:

@@ -134,7 +134,7 @@ def _missed_run_warnings(findings: Findings) -> list[str]:
     sentences: list[str] = []
     for job in jobs[:_MOST_JOBS]:
         days = series([wording.day(instant, findings.zone) for instant in reversed(job.missed)], 5)
-        name = link(job.name, links.to_item(job))
+        name = link(job.name, links.to_list("runs", job=job.name, is_="missed"))
         sentences.append(Text(name, f" missed {count(len(job.missed), 'night')}: {days}."))
     if rest := [job.name for job in jobs[_MOST_JOBS:]]:
         sentences.append(f"{count(len(rest), 'more job')} missed runs: {series(rest, 10)}.")

@@ -1,6 +1,5 @@
 """The data behind the page's lists, in columns. static/js/types.js describes what the browser makes of it."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import cache
 from math import ceil
@@ -67,11 +66,10 @@ class Payload:
             "dayBounds": self.day_bounds,
             "trend": figures.trend_points(findings),
             "theme": figures.theme(),
-            "recovery": {"median": findings.median_recovery, "longest": max(findings.recoveries, default=None)},
             "coverage": {name: score.tested_tables for name, score in findings.groups["dimension"].items()},
             "tests": self._tests(),
             "tables": self._tables(),
-            "jobs": self._states(findings.jobs) | columns(findings.jobs, label="name"),
+            "jobs": self._states(findings.jobs) | columns(findings.jobs, label="name", missed="missed"),
             "exposures": self._exposures(),
             "incidents": self._incidents(),
             "runs": self._runs(),
@@ -314,7 +312,15 @@ class Payload:
             "isDown": uptime.is_down,
             "budget": round(uptime.budget),
             "budgetLeft": round(uptime.budget_left),
-            "firstDay": bisect_right(self.day_bounds, uptime.since) - 1,
+            "downtimes": [
+                {
+                    "start": int(each.start),
+                    "end": int(each.end),
+                    "incidents": [self.incident_index[incident] for incident in each.incidents],
+                }
+                for each in uptime.downtimes
+            ],
+            "silentDays": uptime.silent_days,
             "downByDay": {day: ceil(seconds) for day, seconds in uptime.down_by_day.items()},
         }
 

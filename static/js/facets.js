@@ -210,10 +210,10 @@ export const runFacets = {
   has: (run, word) =>
     `${run.job} ${run.command} ${run.selection} ${run.target} ${run.gitSha} ${run.id}`.toLowerCase().includes(word),
   filters: {
-    status: (run) => [run.status],
+    status: (run) => (run.isMissed ? [] : [run.status]),
     job: (run) => [run.job],
     project: (run) => [run.project],
     on: ({ startedAt }) => daysBetween(startedAt, startedAt),
   },
-  conditions: {},
+  conditions: { missed: (run) => run.isMissed },
 };

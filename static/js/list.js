@@ -13,7 +13,7 @@ import { emptyNote, tableHead } from "./widgets.js";
  * @property {(item: Item) => Content} [cell] The cell's content, if it is not the value.
  * @property {(item: Item) => string | number | null} [exported] The value for a CSV file, if it differs.
  * @property {boolean} [exportOnly]
- * @property {() => Content} [heading] Drawn in place of the name.
+ * @property {() => Content} [heading] Drawn in place of the name, or below it if the column sorts.
  * @property {number} [width] In pixels. Columns without one share the rest.
  * @property {string} [kind] Its CSS classes. "wide" and "wider" columns are hidden on small screens, a "compact" one
  * shows only the status shape there, and a "titled" one holds test titles, which take two lines on a phone.
@@ -54,7 +54,7 @@ function headingCell({ name, width, value, heading, kind = "" }, order) {
   const onclick = () => navigate(changedAddress({ sort: cycle[(cycle.indexOf(order) + 1) % 3] }));
   const attributes = { scope: "col", class: kind, style: width && `width: ${width}px`, "aria-sort": direction };
   if (!value) return h("th", attributes, h("span", { class: heading && "visually-hidden" }, name), heading?.());
-  return h("th", attributes, h("button", { "data-focus": `sort ${name}`, onclick }, name));
+  return h("th", attributes, h("button", { "data-focus": `sort ${name}`, onclick }, name), heading?.());
 }
 
 /**

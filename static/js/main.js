@@ -20,7 +20,7 @@ import { missingView } from "./views/frame.js";
 import { incidentsView, incidentView } from "./views/incidents.js";
 import { lineageView, reachView } from "./views/lineage.js";
 import { runsView, runView } from "./views/runs.js";
-import { slosView } from "./views/slos.js";
+import { slosView, sloView } from "./views/slos.js";
 import { storiesView } from "./views/stories.js";
 import { storyView } from "./views/story.js";
 import { tableView } from "./views/table.js";
@@ -51,6 +51,7 @@ const VIEWS = new Map(
     advice: { tab: "advice", draw: adviceView },
     dashboards: { tab: "dashboards", draw: dashboardsView },
     slos: { tab: "slos", draw: slosView },
+    slo: { tab: "slos", draw: sloView },
   }),
 );
 

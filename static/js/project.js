@@ -88,7 +88,7 @@ function linkProject(core) {
     for (const key of ["causes", "tables", "exposures"]) story[key] = story[key].map(nodeAt);
     for (const incident of story.incidents) incident.story = story;
   }
-  return { ...core, subjects, nodes, tests, tables, exposures, incidents, stories, runs };
+  return { ...core, subjects, nodes, tests, tables, jobs, exposures, incidents, stories, runs };
 }
 
 export const project = linkProject(await chunk("core"));

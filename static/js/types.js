@@ -100,6 +100,8 @@
  * @property {Step[]} children
  * @property {Map<unknown, LinkKind>} links The kind of link from each parent.
  *
+ * @typedef {{start: number, end: number, incidents: number[]}} Downtime Its incidents are given by position.
+ *
  * @typedef {object} Slo
  * @property {number} uptime
  * @property {number} target
@@ -107,7 +109,8 @@
  * @property {boolean} isDown
  * @property {number} budget
  * @property {number} budgetLeft
- * @property {number} firstDay
+ * @property {Downtime[]} downtimes Oldest first.
+ * @property {number[]} silentDays The positions of the days without a result.
  * @property {Record<number, number>} downByDay
  *
  * @typedef {object} Exposure
@@ -132,7 +135,8 @@
  * @property {number | null} refreshedAt
  * @property {Incident[]} reachedBy The open incidents upstream.
  *
- * @typedef {State & {isTable: false, kind: "job"}} Job A scheduled job, which has an incident while it is stopped.
+ * @typedef {State & {isTable: false, kind: "job", missed: number[]}} Job A scheduled job, with the times of the runs
+ * that it missed. It has an incident while it is stopped.
  *
  * @typedef {Record<string, {label: string, status: Status}>} VerdictLabels Worst first.
  * @typedef {Table | Exposure} GraphNode
@@ -210,6 +214,7 @@
  * @property {string} job
  * @property {string} href
  * @property {boolean} recorded
+ * @property {boolean} [isMissed] It stands for a run that was due and never came.
  * @property {string} command
  * @property {string} rowLimit "--empty", "--sample" or nothing.
  * @property {string} selection
@@ -252,12 +257,12 @@
  * @property {TrendPoint[]} trend
  * @property {any} theme
  * @property {number} detailsPerChunk
- * @property {{median: number | null, longest: number | null}} recovery
  * @property {Record<string, number>} coverage By dimension: the tables that have such a test.
  * @property {Subject[]} subjects The tests, then the tables, then the jobs.
  * @property {GraphNode[]} nodes The tables, then the exposures.
  * @property {Test[]} tests
  * @property {Table[]} tables
+ * @property {Job[]} jobs
  * @property {Exposure[]} exposures
  * @property {Incident[]} incidents
  * @property {Story[]} stories Most urgent first.

@@ -18,6 +18,14 @@ export function statusLabel(status, isBuild = false) {
 }
 
 /**
+ * Only a test "could not run", so an error has a wider name where builds and jobs are counted too.
+ * @param {Status} status
+ */
+export function mixedLabel(status) {
+  return status === "error" ? "Error" : statusLabel(status);
+}
+
+/**
  * @param {Status} status
  * @param {string} [label]
  */
@@ -52,11 +60,29 @@ export function strip(tones, label, titles = []) {
   return h("span", { class: "strip", role: "img", "aria-label": label }, cells);
 }
 
+/**
+ * A skip is no attempt, so skips are counted apart.
+ * @param {Status[]} statuses
+ * @param {boolean} isBuild
+ */
+export function passTally(statuses, isBuild) {
+  const ran = statuses.filter((status) => status !== "skipped");
+  const passes = ran.filter((status) => status === "pass").length;
+  const skips = statuses.length - ran.length;
+  const outcome = `${number(passes)} of ${number(ran.length)} ${isBuild ? "succeeded" : "passed"}`;
+  return [ran.length && outcome, skips && `${number(skips)} skipped`].filter(Boolean).join(", ");
+}
+
+/** @param {Table} table */
+export function skippedTests({ tests }) {
+  const skips = tests.filter(({ status }) => status === "skipped").length;
+  return skips ? `${number(skips)} skipped` : "";
+}
+
 /** @param {Subject} state */
-export function recentStrip({ recent }) {
+export function recentStrip({ recent, isTable }) {
   const statuses = [...recent].map((digit) => project.statusNames[Number(digit)]);
-  const passes = statuses.filter((status) => status === "pass").length;
-  return strip(statuses, `${passes} of the last ${statuses.length} passed`);
+  return strip(statuses, `Recent results: ${passTally(statuses, isTable)}`);
 }
 
 /** @param {Table} table */

@@ -30,7 +30,7 @@ def test_a_removed_test_leaves_totals_and_incidents_but_stays_viewable_and_in_pa
     scenario.nights("test.shop.sibling", "pass pass pass")
     findings = scenario.findings()
     assert (findings.score, findings.totals["fail"], findings.tables[orders].score.total) == (100, 0, 1)
-    assert (findings.problems, findings.never_run, findings.recoveries) == ([], [], [])
+    assert (findings.problems, findings.never_run) == ([], [])
     (incident,) = findings.incidents
     assert (incident.closed_at, incident.removed, incident.fixed) == (night().timestamp(), True, False)
     assert (findings.tests[gone].status, len(findings.tests[gone].rows)) == ("fail", 2)

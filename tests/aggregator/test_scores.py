@@ -63,7 +63,7 @@ def test_a_green_badge_is_yellow_over_a_build_that_failed_was_partial_or_was_ski
     assert {table.word: table.score.badge for table in findings.tables.values()} == badges
     assert {owner: score.badge for owner, score in findings.groups["owner"].items()} == badges
     assert (findings.score, findings.badge, findings.overall.held_back) == (100, "yellow", "3 tables were not built")
-    assert findings.verdict == "All 4 tests pass, but 3 tables were not built, from one cause."
+    assert findings.verdict == "All 4 tests pass, but 2 builds failed and 1 more table was not built, from one cause."
 
 
 def test_a_failed_build_of_an_untested_table_holds_back_the_project(scenario):

@@ -72,3 +72,16 @@ def test_the_most_specific_target_holds(scenario):
 def test_a_doubtful_target_is_refused(scenario, slo, message):
     with pytest.raises(UsageError, match=message):
         scenario.findings(slo=slo)
+
+
+def test_a_downtime_names_its_own_incidents_and_those_that_made_dbt_skip_the_table(build):
+    orders = build.model("orders")
+    revenue = build.model("revenue", orders)
+    check, noisy = build.test("check", revenue), build.test("noisy", revenue)
+    build.nights(orders, "success error success - success success success success")
+    build.nights(revenue, "success skipped success - success success skipped success")
+    build.nights(check, "pass skipped pass - fail pass skipped pass")
+    build.nights(noisy, "warn skipped warn - warn warn skipped warn")
+    uptime = build.findings().tables[revenue].uptime
+    assert [[incident.subject for incident in each.incidents] for each in uptime.downtimes] == [[orders], [check], []]
+    assert uptime.silent_days == [3]

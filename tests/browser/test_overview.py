@@ -1,7 +1,10 @@
 from datetime import UTC, datetime
 
 from playwright.sync_api import expect
+from support.captures import CAPTURE_SCHEMA
 from support.harbor import FLAKY, NEGATIVE_PAYMENT
+
+from report import send_report
 
 
 def test_the_overview_reads_with_scripts_off(harbor):
@@ -87,3 +90,32 @@ def test_row_counts_have_charts_and_unfold_with_scripts_off(harbor):
     expect(entry.get_by_text("stg_orders grew by 30 rows")).to_be_hidden()
     entry.get_by_text("Also in 2 tables downstream").click()
     expect(entry.get_by_text("stg_orders grew by 30 rows")).to_be_visible()
+
+
+def test_only_a_sites_pages_link_to_its_archive(chromium, capture_duckdb, tmp_path):
+    site, url = tmp_path / "quality", f"duckdb:///{capture_duckdb('harbor-0.25')}"
+    options = {"url": url, "schema": CAPTURE_SCHEMA, "publish_to": [site], "file_path": tmp_path / "local.html"}
+    send_report(**options, as_of="2027-01-01", days_back=2)
+
+    def serve(route):
+        """Like Azure, this answers for a folder without a redirect."""
+        path = tmp_path / route.request.url.removeprefix("https://site.test/")
+        route.fulfill(path=path / "index.html" if path.is_dir() else path)
+
+    with chromium.new_page() as page:
+        page.route("**/*", serve)
+
+        def follow(*paths):
+            for path in paths:
+                page.goto(f"https://site.test/{path}")
+                page.wait_for_selector("html.ready")
+                page.click("#archive")
+                expect(page).to_have_url("https://site.test/quality/archive/index.html")
+
+        follow("quality", "quality/", "quality/archive/2027-01-01.html")
+        # An older report without values puts the archive's copy on the front page.
+        send_report(**options, as_of="2026-12-31", days_back=2, disable_samples=True)
+        follow("quality/index.html")
+        page.goto("https://site.test/local.html")
+        expect(page.locator("#verdict")).to_be_visible()
+        expect(page.locator("#archive")).to_be_hidden()

@@ -5,10 +5,18 @@ LAST_NIGHT = "#/run/7d5fb2fb-0c61-4781-adc4-53392a29da0d"
 
 def test_every_invocation_is_listed_and_its_counts_lead_to_its_results(harbor):
     page = harbor("#/runs")
-    expect(page.locator("#list-size")).to_have_text("40 runs")
+    expect(page.locator("#list-size")).to_have_text("40 runs, and 1 missed")
     assert "dbt test --select stg_customers · prod" in page.inner_text("tr[data-row='0']")
     page.click("tr[data-row='1'] >> [title='6 skipped']")
     expect(page.locator("#view h2").last).to_have_text("Results: 6")
+
+
+def test_a_missed_night_is_listed_among_the_runs_and_leads_to_its_incident(harbor):
+    page = harbor()
+    page.click("#warnings li:has-text('missed 1 night: 21 Dec') a")
+    expect(page.locator("tr[data-row]")).to_contain_text(["21 Dec, 02:00"])
+    page.click("tr[data-row] a.title")
+    expect(page.locator(".result")).to_contain_text("It missed 1 run.")
 
 
 def test_a_run_shows_its_job_link_and_commit(visit, demo_report):
@@ -18,8 +26,12 @@ def test_a_run_shows_its_job_link_and_commit(visit, demo_report):
 
 
 def test_the_latest_run_of_a_job_has_a_timeline_with_its_critical_path(harbor):
-    page = harbor(LAST_NIGHT)
-    assert page.locator(".lane").count() == 2
+    page = harbor("#/runs?q=build on:2026-12-20")
+    page.click("tr[data-row] a.title")
+    expect(page.locator("#no-timeline")).to_contain_text("only the latest run of each job")
+    page.click("#no-timeline a")
+    expect(page.locator(".lane")).to_have_count(2)
+    assert page.url.endswith(LAST_NIGHT)
     assert page.locator(".lane i").count() == 53
     path = page.locator("#critical-path a").all_inner_texts()
     assert [step for step in path if " on " not in step] == ["brz_orders", "stg_orders", "fct_orders"]
@@ -27,7 +39,9 @@ def test_the_latest_run_of_a_job_has_a_timeline_with_its_critical_path(harbor):
 
 
 def test_a_model_shows_its_durations_against_the_median_and_its_sql(harbor):
-    page = harbor("#/table/model.harbor.agg_daily_revenue")
+    page = harbor("#/builds?q=is:slower")
+    expect(page.locator("tr[data-row]")).to_contain_text("Skipped, likely because of accepted_range")
+    page.click("tr[data-row] a.title")
     section = page.locator("section", has_text="Build time")
     section.scroll_into_view_if_needed()
     expect(section).to_contain_text("The dotted line is the median, 0.05 s.")

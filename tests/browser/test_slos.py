@@ -7,7 +7,8 @@ def test_uptime_budget_and_heat_map(harbor):
     for fact in ("Met", "99.23%", "target 99%", "1.7 h left"):
         expect(row).to_contain_text(fact)
     assert row.locator(".heat i").count() == 30
-    assert row.locator(".heat i:not(.heat-0)").get_attribute("title") == "13 Dec: down for 5.5 h"
+    titles = row.locator(".heat i:not(.heat-0)").evaluate_all("cells => cells.map((cell) => cell.title)")
+    assert titles == ["13 Dec: down for 5.5 h", "21 Dec: no result"]
 
 
 def test_a_configured_target_changes_the_outcome(visit, capture_report):
@@ -15,13 +16,22 @@ def test_a_configured_target_changes_the_outcome(visit, capture_report):
     expect(page.locator("tr[data-row]", has_text="stg_payments")).to_contain_text("1.9 h over")
 
 
-def test_incidents_have_their_time_to_recovery_and_counts_that_lead_to_rows(harbor):
-    page = harbor("#/incidents")
-    assert page.locator(".tiles b").all_inner_texts() == ["9", "18", "24 h", "3 days"]
-    page.click(".tiles >> text=Closed")
-    expect(page.locator("tr[data-row]")).to_have_count(18)
+def test_tiles_follow_the_search_and_a_miss_leads_to_the_incidents_that_caused_it(harbor):
+    page = harbor(width=390)
+    page.click("#watch >> text=5 tables miss their SLO")
+    expect(page.locator("tr[data-row]")).to_have_count(5)
+    expect(page.locator(".legend")).to_be_visible()
+    expect(page.locator(".day-axis:visible")).to_contain_text("16 Dec")
+    page.fill("#search", "is:met agg_")
+    page.click(".tiles >> text=Miss target")
+    expect(page.locator("#search")).to_have_value("agg_ is:missed")
+    expect(page.locator(".tiles b")).to_have_text(["0", "2", "2"])
 
-
-def test_an_incidents_address_holds_when_its_start_leaves_the_window(harbor, visit, capture_report):
-    address = harbor("#/incidents").get_attribute("#view a.title:has-text('refunds')", "href")
-    assert "since 28 Dec" in visit(capture_report(days_back=4), address).inner_text(".result")
+    # Only skipped builds took this table down.
+    page.click("#view a.title:text('agg_daily_revenue')")
+    expect(page.locator(".downtimes b")).to_have_text(["31 Dec, 02:00 to now", "13 Dec, 02:00 to 13 Dec, 07:30"])
+    expect(page.locator(".downtimes a")).to_have_text(["accepted_range on fct_orders.paid", "stg_payments"])
+    page.click("text=Open the table")
+    expect(page.locator("section:has(h2:text-is('Builds')) header")).to_contain_text("28 of 28 succeeded, 2 skipped")
+    page.click("section:has(h2:text-is('Incidents')) a.title:text-is('stg_payments')")
+    expect(page.locator("section", has_text="Skipped, likely because of this")).to_contain_text("agg_daily_revenue")

@@ -54,7 +54,7 @@ def test_why_did_stg_payments_fail_on_13_december_and_for_how_long(harbor):
     page.click("tr:has-text('13 Dec') >> text=stg_payments")
     expect(page.locator(".result")).to_contain_text("It lasted 5.5 h, from 13 Dec, 02:00 to 13 Dec, 07:30.")
     expect(page.locator(".result")).to_contain_text('invalid input syntax for type numeric: "12,50"')
-    expect(page.locator("section", has_text="Likely why dbt skipped")).to_contain_text("fct_orders")
+    expect(page.locator("section", has_text="Skipped, likely because of this")).to_contain_text("fct_orders")
 
 
 def test_which_model_got_slower(harbor):

@@ -10,6 +10,7 @@ _FIXED = (
     *(f"#/test/{test}" for test in (ids.NEGATIVE_PAYMENT, ids.ADDRESS_ANOMALY, ids.STALE_SOURCE, ids.BROKEN_SQL)),
     "#/table/model.harbor.agg_daily_revenue",
     "#/table/exposure.harbor.revenue_dashboard",
+    "#/slo/model.harbor.agg_daily_revenue",
     *(f"#/{view}/model.harbor.stg_payments?at=2026-12-13T03:00:00Z" for view in ("incident", "reach")),
     "#/run/7d5fb2fb-0c61-4781-adc4-53392a29da0d",
 )

@@ -85,12 +85,18 @@ export function durationColumn(name, value, kind = "") {
 }
 
 /**
- * Returns date labels for the heading of a column that is drawn along these days.
- * @param {string[]} days
+ * Returns date labels for the heading of a column that is drawn along time.
+ * @param {(day: number) => number} placeOf Where a day of the report begins, from 0 to 1.
+ * @param {number} room The share of the width that a label needs.
  */
-export function dayAxis(days = project.days) {
-  const every = Math.ceil(days.length / 6);
-  const labelled = [...days.keys()].filter((day) => day % every === 0 && day + every / 2 <= days.length);
-  const labels = labelled.map((day) => h("span", { style: `left: ${(100 * day) / days.length}%` }, dayName(days[day])));
+export function dayAxis(placeOf, room) {
+  const labels = [];
+  let free = 1;
+  for (const [day, date] of [...project.days.entries()].reverse()) {
+    const place = placeOf(day);
+    if (place < 0 || place > free - room) continue;
+    labels.unshift(h("span", { style: `left: ${100 * place}%` }, dayName(date)));
+    free = place;
+  }
   return h("span", { class: "day-axis", "aria-hidden": "true" }, labels);
 }

@@ -47,7 +47,10 @@ const BARS_COLUMN = { name: "Recent durations", width: 190, kind: "wide number",
 
 /** @param {Table} table */
 function buildNote(table) {
-  return explanation(table) || tableKind(table);
+  // A bare "likely cause" beside the times would seem to explain them.
+  if (table.status === "skipped" && table.stoppedBy)
+    return `Skipped, likely because of ${table.stoppedBy.subject.title}.`;
+  return table.status === "skipped" ? "Skipped, with no cause found." : explanation(table) || tableKind(table);
 }
 
 /** @type {Column<Table>[]} */

@@ -1,9 +1,11 @@
 /** @import { Column } from "../list.js" */
+/** @import { Facets } from "../query.js" */
 /** @import { Content } from "../types.js" */
 import { h } from "../dom.js";
 import { copyLink, csvButton } from "../export.js";
 import { list, listAsRows } from "../list.js";
-import { address, currentRoute } from "../route.js";
+import { isFilter, matching, parseQuery, queryText } from "../query.js";
+import { address, changedAddress, currentRoute } from "../route.js";
 import { emptyNote, note } from "../widgets.js";
 
 // Each group of views shares a tab, and each view has a label.
@@ -61,6 +63,22 @@ export function figureTiles(figures) {
     h("li", {}, h(href ? "a" : "div", { href }, note(label), h("b", {}, value, " ", detail && note(detail)))),
   );
   return h("ul", { class: "card tiles" }, tiles);
+}
+
+/**
+ * Returns what the search finds with one more condition, and that list's search and address.
+ * @template Item
+ * @param {Item[]} items
+ * @param {Facets<Item>} facets
+ * @param {string} condition
+ * @param {string} [opposite] It leaves the search, as nothing is both.
+ */
+export function narrowed(items, facets, condition, opposite = condition) {
+  const kept = parseQuery(currentRoute().query).filter(
+    (token) => !isFilter(token, "is", condition) && !isFilter(token, "is", opposite),
+  );
+  const q = `${queryText(kept)} is:${condition}`.trim();
+  return { found: matching(items, parseQuery(q), facets), q, href: changedAddress({ q }) };
 }
 
 /**

@@ -9,11 +9,13 @@ import { count, duration, number } from "../format.js";
 import { shortList } from "../list.js";
 import { historyOf, incidentAt, isTest, localTime, moment, project, URGENCY, unbuiltBy } from "../project.js";
 import { address } from "../route.js";
+import { PHONE } from "../screen.js";
 import {
   card,
   codeBlock,
   facts,
   filterPills,
+  mixedLabel,
   nameLinks,
   reachLinks,
   statusMark,
@@ -22,7 +24,7 @@ import {
   windowText,
 } from "../widgets.js";
 import { dayAxis, timeColumn, twoLines, wordsColumn } from "./columns.js";
-import { crumbs, figureTiles, listParts, missingView, twoColumns, viewHeading } from "./frame.js";
+import { crumbs, figureTiles, listParts, missingView, narrowed, twoColumns, viewHeading } from "./frame.js";
 import { callout, historyCard, storyParagraph } from "./result.js";
 
 const MAX_PHASES = 6;
@@ -48,14 +50,20 @@ function ending({ closedAt, removed }) {
   return removed ? "removed" : "closed";
 }
 
+/**
+ * Returns an instant's place on the timeline, from 0 to 1. On an even scale, last night would be a sliver.
+ * @param {number} instant
+ */
+function placeOf(instant) {
+  const span = Math.max(project.asOf - project.dayBounds[0], 1);
+  return 1 - Math.sqrt(Math.min(Math.max(project.asOf - instant, 0) / span, 1));
+}
+
 /** @param {Incident} incident */
 function timelineBar({ openedAt, closedAt, status }) {
-  const [start, end] = [project.dayBounds[0], project.dayBounds[project.dayBounds.length - 1]];
-  const share = (/** @type {number} */ seconds) => `${(100 * seconds) / (end - start)}%`;
-  const until = closedAt ?? project.asOf;
+  const [start, end] = [placeOf(openedAt), placeOf(closedAt ?? project.asOf)];
   // An open incident is anchored at its right end, so that a very short bar stays inside the track.
-  const anchor = closedAt ? `left: ${share(openedAt - start)}` : `right: ${share(end - until)}`;
-  const style = `${anchor}; width: ${share(until - openedAt)}`;
+  const style = `${closedAt ? `left: ${100 * start}%` : "right: 0"}; width: ${100 * (end - start)}%`;
   const title = `${moment(openedAt)} to ${closedAt ? moment(closedAt) : "now"}`;
   return h("span", { class: "track", title }, h("i", { class: `${status}${closedAt ? "" : " open"}`, style }));
 }
@@ -66,7 +74,11 @@ const LENGTH_COLUMN = {
   width: 124,
   kind: "number",
   value: incidentSeconds,
-  cell: (incident) => twoLines(incidentLength(incident), ending(incident)),
+  cell: (incident) => [
+    // A phone has no room for the column of dates.
+    PHONE.matches && h("span", { class: "line note" }, moment(incident.openedAt)),
+    ...twoLines(incidentLength(incident), ending(incident)),
+  ],
 };
 
 /** @type {Column<Incident>} */
@@ -100,7 +112,13 @@ const INCIDENT_COLUMNS = [
   OPENED_COLUMN,
   { name: "Closed", exportOnly: true, value: ({ closedAt }) => closedAt && localTime(closedAt) },
   LENGTH_COLUMN,
-  { name: "Timeline", width: 340, kind: "wider", heading: dayAxis, cell: timelineBar },
+  {
+    name: "Timeline",
+    width: 340,
+    kind: "wider",
+    heading: () => dayAxis((day) => placeOf(project.dayBounds[day]), 0.16),
+    cell: timelineBar,
+  },
   { name: "Owner", exportOnly: true, value: ({ subject }) => subject.owners.join(", ") },
   { name: "Likely cause", exportOnly: true, value: ({ cause }) => cause?.subject.title ?? "" },
   { name: "Story", exportOnly: true, value: ({ story }) => story?.title ?? "" },
@@ -126,38 +144,55 @@ const INCIDENT_CHIPS = [
   { key: "is", value: "fixed", label: "Just fixed" },
   { key: "is", value: "build", label: "Builds" },
   statusChip("fail"),
-  statusChip("error"),
+  statusChip("error", mixedLabel("error")),
   statusChip("warn"),
 ];
 
+/**
+ * Open incidents come first, the most urgent at the top. Otherwise the order is kept.
+ * @param {Incident[]} incidents
+ */
+function openFirst(incidents) {
+  const rank = (/** @type {Incident} */ { closedAt, status }) => (closedAt ? URGENCY.length : URGENCY.indexOf(status));
+  return incidents.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function incidentTiles() {
+  const open = narrowed(project.incidents, incidentFacets, "open", "closed");
+  const closed = narrowed(project.incidents, incidentFacets, "closed", "open");
+  const fixed = closed.found.filter(({ removed }) => !removed);
+  const recoveries = fixed.map(incidentSeconds).sort((a, b) => a - b);
+  const middle = (recoveries.length - 1) / 2;
+  const median = (recoveries[Math.floor(middle)] + recoveries[Math.ceil(middle)]) / 2;
+  return figureTiles([
+    { label: "Open", value: number(open.found.length), href: open.href },
+    { label: "Closed", value: number(closed.found.length), href: closed.href },
+    { label: "Median recovery", value: fixed.length ? duration(median) : "–" },
+    {
+      label: "Longest recovery",
+      value: duration(recoveries.at(-1) ?? null) || "–",
+      href: fixed.length ? address("incidents", { q: closed.q, sort: "-Lasted" }) : undefined,
+    },
+  ]);
+}
+
 export function incidentsView() {
-  const { incidents, recovery } = project;
-  const open = incidents.filter(({ closedAt }) => !closedAt);
-  const closed = incidents.filter(({ closedAt }) => closedAt);
-  const { shown, bar } = filtered([...open, ...closed], incidentFacets, INCIDENT_CHIPS, ["owner", "layer", "tag"]);
+  const { incidents } = project;
+  const { shown, bar } = filtered(openFirst(incidents), incidentFacets, INCIDENT_CHIPS, ["owner", "layer", "tag"]);
   const whenEmpty = incidents.length
     ? "No incident matches the search."
     : `No test or build went wrong in ${windowText()}.`;
   const { heading, rows } = listParts("Incidents", count(shown.length, "incident"), shown, INCIDENT_COLUMNS, {
     whenEmpty,
   });
-  const tiles = figureTiles([
-    { label: "Open", value: number(open.length), href: address("incidents", { q: "is:open" }) },
-    { label: "Closed", value: number(closed.length), href: address("incidents", { q: "is:closed" }) },
-    { label: "Median time to recovery", value: duration(recovery.median) || "–" },
-    {
-      label: "Longest recovery",
-      value: duration(recovery.longest) || "–",
-      href: address("incidents", { q: "is:closed", sort: "-Lasted" }),
-    },
-  ]);
-  return [heading, tiles, bar, rows];
+  const scale = shown.length > 0 && h("p", { class: "note wider" }, "The timeline gives recent days more room.");
+  return [heading, incidentTiles(), bar, rows, scale];
 }
 
 /** @param {Incident[]} incidents */
 export function incidentsCard(incidents) {
   const columns = [OUTCOME_COLUMN, INCIDENT_COLUMN, OPENED_COLUMN, LENGTH_COLUMN];
-  return incidents.length > 0 && card("Incidents", shortList(incidents, columns));
+  return incidents.length > 0 && card("Incidents", shortList(openFirst(incidents), columns));
 }
 
 /**
@@ -181,7 +216,7 @@ function skippedCard(stopped) {
     ["Tables", nameLinks(Tables, 60)],
     ["Tests", nameLinks(Tests, 30)],
   ]);
-  return stopped.length > 0 && card("Likely why dbt skipped", names);
+  return stopped.length > 0 && card("Skipped, likely because of this", names);
 }
 
 /** @param {Route} route */

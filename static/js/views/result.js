@@ -10,6 +10,7 @@ import {
   codeBlock,
   nameLinks,
   note,
+  passTally,
   reachLinks,
   sinceText,
   statusLabel,
@@ -106,8 +107,10 @@ export function historyCard(state, executions, heading = "") {
   if (!executions.length) return null;
   const label = (/** @type {Execution} */ { status }) => statusLabel(status, state.isTable);
   const last = executions.slice(-STRIP_CELLS);
-  const passes = executions.filter(({ status }) => status === "pass").length;
-  const summary = `${number(passes)} of ${number(executions.length)} ${state.isTable ? "succeeded" : "passed"}`;
+  const summary = passTally(
+    executions.map(({ status }) => status),
+    state.isTable,
+  );
   /** @type {Column<Execution>[]} */
   const columns = [
     RESULT_COLUMN,

@@ -1,6 +1,6 @@
 /** @import { Column } from "../list.js" */
 /** @import { Route } from "../route.js" */
-/** @import { Execution, Run, Status } from "../types.js" */
+/** @import { Execution, Job, Run, Status } from "../types.js" */
 import { h } from "../dom.js";
 import { csvButton } from "../export.js";
 import { executionFacets, runFacets } from "../facets.js";
@@ -9,7 +9,7 @@ import { count, duration, number } from "../format.js";
 import { list, listAsRows } from "../list.js";
 import { moment, project, resultsOf, URGENCY } from "../project.js";
 import { address } from "../route.js";
-import { card, facts, note, statusLabel, statusMark, titleLink, windowText } from "../widgets.js";
+import { card, facts, mixedLabel, note, statusMark, titleLink, windowText } from "../widgets.js";
 import { durationColumn, MESSAGE_COLUMN, RESULT_COLUMN, timeColumn, twoLines } from "./columns.js";
 import { crumbs, listParts, missingView, plainCard, viewHeading } from "./frame.js";
 import { threadsCard } from "./threads.js";
@@ -26,13 +26,15 @@ const OUTCOMES = {
 };
 
 /** @param {Run} run */
-function outcomeMark({ status, rowLimit }) {
+function outcomeMark({ status, rowLimit, isMissed }) {
+  if (isMissed) return statusMark("not_run", "Missed");
   if (rowLimit && (status === "pass" || status === "not_run")) return statusMark("not_run", "Not counted");
   return statusMark(status, OUTCOMES[status]);
 }
 
 /** @param {Run} run */
-function typedCommand({ command, selection, fullRefresh, rowLimit, recorded }) {
+function typedCommand({ command, selection, fullRefresh, rowLimit, recorded, isMissed }) {
+  if (isMissed) return "It was due, and did not run";
   if (!recorded) return "This run's command was not recorded";
   if (selection.startsWith("suite:")) return `dqreport check --suite ${selection.slice("suite:".length)}`;
   const chosen = selection && `--select ${selection}`.replace("--select selector:", "--selector ");
@@ -44,7 +46,7 @@ function typedCommand({ command, selection, fullRefresh, rowLimit, recorded }) {
 function runCounts(run) {
   const links = URGENCY.filter((status) => run.counts[status]).map((status) => {
     const total = number(run.counts[status]);
-    const label = `${total} ${statusLabel(status).toLowerCase()}`;
+    const label = `${total} ${mixedLabel(status).toLowerCase()}`;
     const href = `${run.href}?q=status:${status}`;
     return h("a", { class: `status ${status}`, href, title: label, "aria-label": label }, total);
   });
@@ -88,12 +90,35 @@ const RUN_COLUMNS = [
   { name: "Job", width: 92, kind: "wider", value: (run) => run.url, cell: jobLink },
 ];
 
-const RUN_CHIPS = URGENCY.map((status) => statusChip(status, OUTCOMES[status]));
+const RUN_CHIPS = [
+  ...URGENCY.map((status) => statusChip(status, OUTCOMES[status])),
+  { key: "is", value: "missed", label: "Missed" },
+];
+
+/**
+ * Returns a row for each run that the job missed. It leads to the incident.
+ * @param {Job} job
+ * @returns {Run[]}
+ */
+function missedRuns(job) {
+  return job.missed.map((due) => ({
+    ...{ id: "", command: "", selection: "", rowLimit: "", target: "", url: "", gitSha: "", dbtVersion: "" },
+    ...{ recorded: false, fullRefresh: false, seconds: null, status: "not_run", counts: {} },
+    isMissed: true,
+    job: job.title,
+    project: job.project,
+    startedAt: due,
+    href: job.incidents.find(({ openedAt }) => openedAt <= due)?.href ?? job.href,
+  }));
+}
 
 export function runsView() {
-  const { shown, bar } = filtered(project.runs.toReversed(), runFacets, RUN_CHIPS, ["job"]);
-  const whenEmpty = project.runs.length ? "No run matches the search." : `dbt did not run in ${windowText()}.`;
-  const { heading, rows } = listParts("Runs", count(shown.length, "run"), shown, RUN_COLUMNS, { whenEmpty });
+  const runs = [...project.runs, ...project.jobs.flatMap(missedRuns)].sort((a, b) => a.startedAt - b.startedAt);
+  const { shown, bar } = filtered(runs.reverse(), runFacets, RUN_CHIPS, ["job"]);
+  const missed = shown.filter(({ isMissed }) => isMissed).length;
+  const size = count(shown.length - missed, "run") + (missed ? `, and ${number(missed)} missed` : "");
+  const whenEmpty = runs.length ? "No run matches the search." : `dbt did not run in ${windowText()}.`;
+  const { heading, rows } = listParts("Runs", size, shown, RUN_COLUMNS, { whenEmpty });
   return [heading, bar, rows];
 }
 
@@ -105,7 +130,10 @@ const RESULT_COLUMNS = [
   durationColumn("Took", ({ seconds }) => seconds),
 ];
 
-const RESULT_CHIPS = [...URGENCY.map((status) => statusChip(status)), { key: "is", value: "build", label: "Builds" }];
+const RESULT_CHIPS = [
+  ...URGENCY.map((status) => statusChip(status, mixedLabel(status))),
+  { key: "is", value: "build", label: "Builds" },
+];
 
 /**
  * The last run's results are kept, so that typing a search does not gather them again.

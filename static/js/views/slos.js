@@ -1,39 +1,56 @@
 /** @import { Column } from "../list.js" */
-/** @import { Slo, Table } from "../types.js" */
+/** @import { Route } from "../route.js" */
+/** @import { Downtime, Slo, Table } from "../types.js" */
 import { h } from "../dom.js";
 import { tableFacets } from "../facets.js";
 import { filtered } from "../filters.js";
 import { count, DAY, dayName, duration, HOUR, number } from "../format.js";
-import { project } from "../project.js";
-import { address } from "../route.js";
-import { NARROW } from "../screen.js";
-import { note, statusMark, titleLink, windowText } from "../widgets.js";
+import { localTime, moment, project, tablesOf } from "../project.js";
+import { address, itemAddress } from "../route.js";
+import { NARROW, PHONE } from "../screen.js";
+import { card, cardBody, emptyNote, note, statusMark, titleLink, windowText } from "../widgets.js";
 import { dayAxis, twoLines } from "./columns.js";
-import { figureTiles, listParts } from "./frame.js";
+import { crumbs, figureTiles, listParts, missingView, narrowed, viewHeading } from "./frame.js";
 
 /** @typedef {Table & {slo: Slo}} SloTable */
 
 const HEAT_MAP_DAYS = 120;
 const HEAT_STEPS = [
   { label: "Up", upTo: 0 },
-  { label: "Down under 1 h", upTo: HOUR },
-  { label: "Up to 12 h", upTo: DAY / 2 },
+  { label: "Down ≤ 1 h", upTo: HOUR },
+  { label: "≤ 12 h", upTo: DAY / 2 },
   { label: "Longer", upTo: Infinity },
 ];
-const heatMapDays = project.days.slice(-HEAT_MAP_DAYS);
+const RULE =
+  "A table is down from a failed test, or one that could not run, until it passes, and from a failed or skipped build until the next success. Warnings do not count, and a day without a result changes nothing.";
+const heatMapDays = [...project.days.keys()].slice(-HEAT_MAP_DAYS);
+
+/** @param {Table} table */
+export function sloAddress({ id }) {
+  return itemAddress("slo", id);
+}
 
 /** @param {SloTable} table */
 function heatRow({ slo }) {
-  const skipped = project.days.length - heatMapDays.length;
-  const cells = heatMapDays.map((day, index) => {
-    const down = slo.downByDay[skipped + index] ?? 0;
-    const isKnown = skipped + index >= slo.firstDay;
-    const step = HEAT_STEPS.findIndex(({ upTo }) => down <= upTo);
-    const state = !isKnown ? "no results yet" : down ? `down for ${duration(down)}` : "up";
-    return h("i", { class: isKnown && `heat-${step}`, title: `${dayName(day)}: ${state}` });
+  const cells = heatMapDays.map((day) => {
+    const down = slo.downByDay[day] ?? 0;
+    const isSilent = !down && slo.silentDays.includes(day);
+    const step = isSilent ? "none" : HEAT_STEPS.findIndex(({ upTo }) => down <= upTo);
+    const state = isSilent ? "no result" : down ? `down for ${duration(down)}` : "up";
+    return h("i", { class: `heat-${step}`, title: `${dayName(project.days[day])}: ${state}` });
   });
   const label = `Down on ${count(Object.keys(slo.downByDay).length, "day")}`;
   return h("span", { class: "heat", role: "img", "aria-label": label }, cells);
+}
+
+/** @param {number} room The share of the width that a label needs. */
+function heatAxis(room) {
+  return dayAxis((day) => (day - heatMapDays[0]) / heatMapDays.length, room);
+}
+
+function heatLegend() {
+  const keys = HEAT_STEPS.map(({ label }, step) => note(h("i", { class: `heat-${step}` }), label));
+  return h("span", { class: "legend" }, keys, note(h("i", { class: "heat-none" }), "No result"));
 }
 
 /** @param {Slo} slo */
@@ -48,9 +65,21 @@ function budgetCell({ slo }) {
   return [h("span", { class: "line" }, budgetText(slo)), meter];
 }
 
+/** @param {number} instant */
+function dayOf(instant) {
+  return dayName(localTime(instant));
+}
+
 /** @param {SloTable} table */
 function sloNote({ slo, total, owners }) {
-  return [slo.isDown && "Down now", !total && "Builds only", ...owners].filter(Boolean).join(" · ");
+  const last = slo.downtimes.at(-1);
+  const down = last && (slo.isDown ? `Down since ${dayOf(last.start)}` : `Last down ${dayOf(last.end)}`);
+  return [down, !total && "Builds only", ...owners].filter(Boolean).join(" · ");
+}
+
+/** @param {SloTable} table */
+function sloMark({ slo }) {
+  return slo.met ? statusMark("pass", "Met") : statusMark("fail", "Missed");
 }
 
 /** @type {Column<SloTable>[]} */
@@ -60,13 +89,14 @@ const SLO_COLUMNS = [
     width: 104,
     kind: "compact",
     value: ({ slo }) => (slo.met ? "Met" : "Missed"),
-    cell: ({ slo }) => (slo.met ? statusMark("pass", "Met") : statusMark("fail", "Missed")),
+    cell: sloMark,
   },
   {
     name: "Table",
     value: (table) => table.name,
+    heading: () => NARROW.matches && heatAxis(PHONE.matches ? 0.24 : 0.16),
     cell: (table) => {
-      return [...twoLines(titleLink(table), sloNote(table)), NARROW.matches && heatRow(table)];
+      return [...twoLines(titleLink(table, sloAddress(table)), sloNote(table)), NARROW.matches && heatRow(table)];
     },
   },
   {
@@ -82,7 +112,7 @@ const SLO_COLUMNS = [
     name: "Days",
     width: 520,
     kind: "wider",
-    heading: () => dayAxis(heatMapDays),
+    heading: () => heatAxis(0.14),
     cell: (table) => !NARROW.matches && heatRow(table),
   },
   { name: "Note", exportOnly: true, value: sloNote },
@@ -101,22 +131,63 @@ export function slosView() {
   const whenEmpty = tables.length ? "No table matches the search." : `No table has a result in ${windowText()}.`;
   const { heading, rows } = listParts("SLOs", count(shown.length, "table"), shown, SLO_COLUMNS, {
     whenEmpty,
-    rowHeight: 58,
+    rowHeight: NARROW.matches ? 70 : 58,
   });
-  const tile = (/** @type {string} */ label, /** @type {string} */ value) => ({
-    label,
-    value: number(tables.filter(tableFacets.conditions[value]).length),
-    href: address("slos", { q: `is:${value}` }),
+  const tiles = [
+    { label: "Meet target", ...narrowed(tables, tableFacets, "met", "missed") },
+    { label: "Miss target", ...narrowed(tables, tableFacets, "missed", "met") },
+    { label: "Down now", ...narrowed(tables, tableFacets, "down") },
+  ].map(({ label, found, href }) => ({ label, value: number(found.length), href }));
+  const legend = shown.length > 0 && heatLegend();
+  if (legend && !NARROW.matches) bar.append(legend);
+  return [heading, figureTiles(tiles), bar, NARROW.matches && legend, rows, h("p", { class: "note" }, RULE)];
+}
+
+/**
+ * @param {Downtime} downtime
+ * @param {SloTable} table
+ */
+function downtimeItem({ start, end, incidents }, table) {
+  const until = end >= Math.floor(project.asOf) ? "now" : moment(end);
+  const causes = incidents.map((position) => {
+    const incident = project.incidents[position];
+    const { subject, status, label, href, summary } = incident;
+    const why = tablesOf(subject).includes(table) ? summary : "This is likely why dbt skipped the build.";
+    return h("p", {}, statusMark(status, label), " ", titleLink(subject, href), h("br"), note(why));
   });
-  const legend = HEAT_STEPS.map(({ label }, step) => note(h("i", { class: `heat-${step}` }), label));
-  bar.append(h("span", { class: "legend push wider" }, legend));
-  const rule =
-    "A table is down from a failed test, or one that could not run, until it passes, and from a failed or skipped build until the next success. Warnings do not count.";
+  const unexplained = h(
+    "p",
+    {},
+    "dbt skipped ",
+    h("a", { href: table.href }, "its build"),
+    ", with no cause in this report.",
+  );
+  const when = h("p", {}, h("b", {}, `${moment(start)} to ${until}`), " ", note(duration(end - start)));
+  return h("li", {}, when, causes.length ? causes : unexplained);
+}
+
+/** @param {Route} route */
+export function sloView({ id }) {
+  const table = /** @type {SloTable | undefined} */ (project.tables.find((each) => each.id === id && each.slo));
+  if (!table) return missingView("table with an uptime");
+  const { slo } = table;
+  const downtimes = slo.downtimes.toReversed().map((downtime) => downtimeItem(downtime, table));
+  const days = cardBody(h("div", {}, heatAxis(PHONE.matches ? 0.18 : 0.1), heatRow(table)), heatLegend());
   return [
-    heading,
-    figureTiles([tile("Meet their target", "met"), tile("Miss their target", "missed"), tile("Down now", "down")]),
-    bar,
-    rows,
-    h("p", { class: "note" }, rule),
+    crumbs(h("a", { href: address("slos") }, "SLOs")),
+    viewHeading(table.name, sloMark(table)),
+    figureTiles([
+      { label: "Uptime", value: `${slo.uptime}%` },
+      { label: "Target", value: `${slo.target}%` },
+      { label: "Error budget", value: budgetText(slo) },
+    ]),
+    card("Days", days, h("a", { href: table.href }, "Open the table")),
+    card(
+      "Downtime",
+      downtimes.length
+        ? h("ul", { class: "downtimes" }, downtimes)
+        : emptyNote(`It was never down in ${windowText()}.`),
+    ),
+    h("p", { class: "note" }, RULE),
   ];
 }

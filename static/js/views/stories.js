@@ -6,7 +6,7 @@ import { filtered, statusChip } from "../filters.js";
 import { count } from "../format.js";
 import { shortList } from "../list.js";
 import { project, URGENCY } from "../project.js";
-import { card, statusMark } from "../widgets.js";
+import { card, mixedLabel, statusMark } from "../widgets.js";
 import { OWNER_COLUMN, timeColumn, twoLines, wordsColumn } from "./columns.js";
 import { listParts } from "./frame.js";
 
@@ -54,7 +54,7 @@ const STORY_COLUMNS = [
 const STORY_CHIPS = [
   { key: "is", value: "new", label: "New" },
   statusChip("fail"),
-  statusChip("error"),
+  statusChip("error", mixedLabel("error")),
   statusChip("warn"),
 ];
 

@@ -3,7 +3,17 @@ import { h, separated } from "../dom.js";
 import { number } from "../format.js";
 import { loadColumns } from "../lineage/flow.js";
 import { consumersOf } from "../lineage/paths.js";
-import { card, emptyNote, lineageAddress, note, pills, plainTable, prose, statusLabel } from "../widgets.js";
+import {
+  card,
+  emptyNote,
+  lineageAddress,
+  note,
+  pills,
+  plainTable,
+  prose,
+  skippedTests,
+  statusLabel,
+} from "../widgets.js";
 import { testedColumnsText, testsAddress } from "./tables.js";
 import { failuresFirst } from "./tests.js";
 
@@ -116,6 +126,7 @@ export async function columnsCard(table, detail) {
     table.columnCount > 0 && `${testedColumnsText(table)} tested`,
     table.total > 0 &&
       h("a", { href: testsAddress(table) }, `${number(table.passed)} of ${number(table.total)} tests pass`),
+    skippedTests(table),
   ].filter(Boolean);
   const content = rows.length
     ? plainTable(COLUMN_HEADINGS, named, "plain-table by-column")

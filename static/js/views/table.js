@@ -26,7 +26,7 @@ import { changeText, slowerPill } from "./durations.js";
 import { crumbs, missingView, twoColumns, viewHeading } from "./frame.js";
 import { incidentsCard } from "./incidents.js";
 import { historyCard, resultCallout } from "./result.js";
-import { budgetText } from "./slos.js";
+import { budgetText, sloAddress } from "./slos.js";
 import { storiesCard } from "./stories.js";
 import { columnsCard } from "./table-columns.js";
 import { tableKind } from "./tables.js";
@@ -86,7 +86,9 @@ export async function tableView({ id }) {
     durationCard(table, history),
     sqlCard("Compiled SQL", detail.sql),
     historyCard(table, history),
-    incidentsCard(project.incidents.filter(({ subject }) => tablesOf(subject).includes(table))),
+    incidentsCard(
+      project.incidents.filter(({ subject, stopped }) => tablesOf(subject).includes(table) || stopped.includes(table)),
+    ),
   ];
   const about = facts([
     ["Owner", filterPills("tables", "owner", table.owners)],
@@ -96,7 +98,7 @@ export async function tableView({ id }) {
     ["Stored as", [table.database, table.schema, detail.alias].filter(Boolean).join(".")],
     ["Defined in", table.path],
     ["Last build", table.run && h("a", { href: table.run.href }, moment(table.at))],
-    ["Uptime", table.slo && `${table.slo.uptime}%, target ${table.slo.target}%`],
+    ["Uptime", table.slo && h("a", { href: sloAddress(table) }, `${table.slo.uptime}%, target ${table.slo.target}%`)],
     ["Error budget", table.slo && budgetText(table.slo)],
   ]);
   const side = [aboutCard(detail.description, about), neighboursCard(table)];

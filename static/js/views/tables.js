@@ -7,7 +7,7 @@ import { count, inWords, number } from "../format.js";
 import { project } from "../project.js";
 import { filterText } from "../query.js";
 import { address } from "../route.js";
-import { dayStrip, note, scoreBadge, titleLink } from "../widgets.js";
+import { dayStrip, note, scoreBadge, skippedTests, titleLink } from "../widgets.js";
 import { groupTree } from "./browse.js";
 import { OWNER_COLUMN, stateColumn, twoLines } from "./columns.js";
 import { listParts } from "./frame.js";
@@ -53,7 +53,10 @@ const TABLE_COLUMNS = [
     value: (table) => table.total,
     cell: (table) =>
       table.total
-        ? h("a", { href: testsAddress(table) }, `${number(table.passed)} of ${number(table.total)}`)
+        ? twoLines(
+            h("a", { href: testsAddress(table) }, `${number(table.passed)} of ${number(table.total)}`),
+            skippedTests(table),
+          )
         : note("Untested"),
   },
   { ...stateColumn("Build"), width: 124 },

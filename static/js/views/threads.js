@@ -2,7 +2,7 @@
 import { chunk } from "../chunks.js";
 import { h, separated } from "../dom.js";
 import { duration } from "../format.js";
-import { isTest, project, URGENCY } from "../project.js";
+import { isTest, moment, project, URGENCY } from "../project.js";
 import { card, cardBody, nameLinks, note, statusLabel } from "../widgets.js";
 
 /** @typedef {{subject: Subject, thread: number, start: number, seconds: number, status: Status, critical: boolean}} Step */
@@ -40,12 +40,22 @@ function threadLane(steps, length) {
 }
 
 /**
- * Only the latest run of each job has a timeline.
  * @param {Run} run
+ * @param {Record<string, unknown>} timelines
  */
+function whyNoTimeline(run, timelines) {
+  const latest = project.runs.findLast(({ job }) => job === run.job) ?? run;
+  if (!run.recorded) return "This run has no timeline, because its job is not known.";
+  if (latest === run) return "This run has no timeline, because the threads and times of its steps were not stored.";
+  const link = latest.id in timelines && h("a", { href: latest.href }, `See the run of ${moment(latest.startedAt)}.`);
+  return ["To keep the report small, only the latest run of each job has a timeline. ", link];
+}
+
+/** @param {Run} run */
 export async function threadsCard(run) {
-  const timeline = (await chunk("timelines"))[run.id];
-  if (!timeline) return null;
+  const timelines = await chunk("timelines");
+  const timeline = timelines[run.id];
+  if (!timeline) return h("p", { class: "note", id: "no-timeline" }, whyNoTimeline(run, timelines));
   /** @type {Step[]} */
   const steps = timeline.subject.map((/** @type {number} */ subject, /** @type {number} */ index) => ({
     subject: project.subjects[subject],
