@@ -68,7 +68,7 @@ def test_every_count_on_the_overview_leads_to_as_many_rows(harbor):
     for fragment, text in links:
         go(page, fragment)
         assert page.locator("tr[data-row], .advice > li").count() == int(
-            re.search(r"(\d+)(?: tests?| of \d+ tables\Z|\Z)", text)[1]
+            re.search(r"(\d+)(?: tests?|(?: of \d+)? tables\Z|\Z)", text)[1]
         )
 
 

@@ -18,7 +18,8 @@ def test_a_configured_target_changes_the_outcome(visit, capture_report):
 
 def test_tiles_follow_the_search_and_a_miss_leads_to_the_incidents_that_caused_it(harbor):
     page = harbor(width=390)
-    page.click("#watch >> text=5 tables miss their SLO")
+    expect(page.locator(".hero")).to_contain_text("5 tables miss their SLO.")
+    page.click(".hero >> text=5 tables")
     expect(page.locator("tr[data-row]")).to_have_count(5)
     expect(page.locator(".legend")).to_be_visible()
     expect(page.locator(".day-axis:visible")).to_contain_text("16 Dec")

@@ -40,7 +40,7 @@ def test_a_failure_shows_its_message_sample_sql_settings_and_history(harbor):
         "Got 2 results",
         "-42",
         "min_value",
-        "28 of 30 passed",
+        "28 of 29 passed, 1 skipped",
     ):
         assert fact in text
     assert "Cut short" not in text

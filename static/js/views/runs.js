@@ -116,7 +116,12 @@ export function runsView() {
   const runs = [...project.runs, ...project.jobs.flatMap(missedRuns)].sort((a, b) => a.startedAt - b.startedAt);
   const { shown, bar } = filtered(runs.reverse(), runFacets, RUN_CHIPS, ["job"]);
   const missed = shown.filter(({ isMissed }) => isMissed).length;
-  const size = count(shown.length - missed, "run") + (missed ? `, and ${number(missed)} missed` : "");
+  const ran = count(shown.length - missed, "run");
+  const size = !missed
+    ? ran
+    : missed === shown.length
+      ? count(missed, "missed run")
+      : `${ran}, and ${number(missed)} missed`;
   const whenEmpty = runs.length ? "No run matches the search." : `dbt did not run in ${windowText()}.`;
   const { heading, rows } = listParts("Runs", size, shown, RUN_COLUMNS, { whenEmpty });
   return [heading, bar, rows];

@@ -122,11 +122,10 @@ export async function columnsCard(table, detail) {
       index && cell ? [h("span", { class: "cell-name note" }, COLUMN_HEADINGS[index]), cell].flat() : cell,
     ),
   );
+  const passes = `${number(table.passed)} of ${number(table.total)} tests pass`;
   const figures = [
     table.columnCount > 0 && `${testedColumnsText(table)} tested`,
-    table.total > 0 &&
-      h("a", { href: testsAddress(table) }, `${number(table.passed)} of ${number(table.total)} tests pass`),
-    skippedTests(table),
+    table.total > 0 && h("a", { href: testsAddress(table) }, [passes, skippedTests(table)].filter(Boolean).join(", ")),
   ].filter(Boolean);
   const content = rows.length
     ? plainTable(COLUMN_HEADINGS, named, "plain-table by-column")
