@@ -169,7 +169,7 @@ class Advice:
     title: str
     # Says what the evidence is, and what to do.
     message: str
-    # The fix, ready to paste into a properties file.
+    # The fix, ready to paste into a properties file. It holds the fixes of all the advice on the subject.
     yaml: str = ""
     # True if following the advice removes the test.
     drops: bool = False

@@ -7,12 +7,14 @@ from report.aggregator.advice import (
     casts,
     collection,
     columns,
+    flakiness,
     placement,
     repeats,
     severity,
     timestamps,
     unproven,
 )
+from report.aggregator.advice.blocks import Found, with_yaml
 from report.aggregator.advice.context import AuditContext, Finding
 from report.aggregator.matching import matching_items
 from report.model.advice import RULES, Advice, Audit, Cost, RuleSettings
@@ -30,7 +32,7 @@ _FUNCTIONS: dict[str, Callable[..., Iterable[Finding]]] = {
     "ready-to-promote": severity.ready_to_promote,
     "zero-should-error": severity.zero_should_error,
     "constant-warning": severity.constant_warning,
-    "flaky": severity.flaky,
+    "flaky": flakiness.flaky,
     "missing-monitor": placement.missing_monitor,
     "wrong-layer": placement.wrong_layer,
     "default-monitors": placement.default_monitors,
@@ -46,14 +48,15 @@ _FUNCTIONS: dict[str, Callable[..., Iterable[Finding]]] = {
 
 
 def audit(context: AuditContext, settings: Mapping[str, RuleSettings]) -> Audit:
-    advice: list[Advice] = []
+    found: list[Found] = []
     for rule in RULES.values():
         own = settings.get(rule.id, RuleSettings())
         if own.enabled:
             tuning = {**rule.tuning, **own.tuning}
             most = tuning.pop("most", None)
-            found = _as_advice(rule.id, _FUNCTIONS[rule.id](context, **tuning), _excluded(own.exclude, context))
-            advice += found if most is None else _capped(found, int(most))
+            ranked = _as_advice(rule.id, _FUNCTIONS[rule.id](context, **tuning), _excluded(own.exclude, context))
+            found += ranked if most is None else _capped(ranked, int(most))
+    advice = with_yaml(found, context)
     layers, total = _costs(context.tests, {each.subject for each in advice if each.drops})
     return Audit(advice, layers, total, [rule for rule in RULES if rule in settings and not settings[rule].enabled])
 
@@ -63,28 +66,32 @@ def _excluded(selector: str | None, context: AuditContext) -> set[str]:
     return set().union(*matching_items(parse_selector(selector), project.tests, project.tables, project.graph))
 
 
-def _as_advice(rule: str, findings: Iterable[Finding], excluded: set[str]) -> list[Advice]:
+def _as_advice(rule: str, findings: Iterable[Finding], excluded: set[str]) -> list[Found]:
     ranked = sorted(findings, key=lambda each: (not each.look, [-part for part in each.rank], each.about.title))
     return [
-        Advice(
-            rule=rule,
-            subject=each.about.id,
-            is_test=isinstance(each.about, TestState),
-            title=each.about.title,
-            message=each.message,
-            yaml=each.yaml,
-            drops=each.drops,
-            look=each.look,
+        (
+            Advice(
+                rule=rule,
+                subject=each.about.id,
+                is_test=isinstance(each.about, TestState),
+                title=each.about.title,
+                message=each.message,
+                yaml=each.yaml,
+                drops=each.drops,
+                look=each.look,
+            ),
+            each,
         )
         for each in ranked
         if each.about.id not in excluded
     ]
 
 
-def _capped(advice: list[Advice], most: int) -> list[Advice]:
-    if 0 < most < len(advice):
-        advice[most - 1].message += f" This list shows the first {most:,} of {len(advice):,} tables."
-    return advice[:most]
+def _capped(found: list[Found], most: int) -> list[Found]:
+    if 0 < most < len(found):
+        last, _ = found[most - 1]
+        last.message += f" This list shows the first {most:,} of {len(found):,} tables."
+    return found[:most]
 
 
 def _costs(tests: list[TestState], dropped: set[str]) -> tuple[dict[str, Cost], Cost]:

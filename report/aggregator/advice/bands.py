@@ -5,6 +5,7 @@ from statistics import median
 from zoneinfo import ZoneInfo
 
 from report.aggregator.advice.context import VOLUME_TESTS, AuditContext, Finding, fails_on_zero, setting
+from report.aggregator.advice.fixes import TestEntry
 from report.model.advice import RULES
 from report.model.findings import TestState
 from report.model.history import Series
@@ -34,11 +35,11 @@ def blindness(
     zero = f"Its expected range reaches down to 0 rows, so even an empty load would pass.{usual}"
     # Where empty buckets are usual, fail_on_zero would fail all the time.
     if 0 in reaching_zero.values[:-1]:
-        message, yaml = f"{zero} Some buckets are empty, so use a longer time_bucket.", ""
+        message, change = f"{zero} Some buckets are empty, so use a longer time_bucket.", None
     else:
         message = f"{zero} Set fail_on_zero, at the severity error."
-        yaml = context.fixes.changing(test, context.table_of(test), "error", fail_on_zero=True)
-    return Finding(test, f"{outlier} {message}".strip(), yaml, look=bool(outlier))
+        change = TestEntry({"fail_on_zero": True}, {"severity": "error"})
+    return Finding(test, f"{outlier} {message}".strip(), change=change, look=bool(outlier))
 
 
 def _passes_empty_loads(test: TestState, series: Series) -> bool:

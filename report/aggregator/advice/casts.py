@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from report.aggregator.advice.context import KEY_NAME, NOT_NULL_TESTS, UNIQUE_TESTS, AuditContext, Finding, plain_name
+from report.aggregator.advice.fixes import TestEntry, column_tests
 from report.model.wording import count, series
 
 _FUNCTION = r"try_cast|try_convert|try_parse|try_to_\w+|safe_cast"
@@ -32,7 +33,7 @@ def unguarded_cast(context: AuditContext) -> Iterator[Finding]:
                 table,
                 f"It makes {made} and no not_null test: {series(list(unguarded), 5)}. "
                 "If a null can be right, as for a date yet to come, limit the test with where.",
-                context.fixes.adding(table, [], {name: ["- not_null"] for name in unguarded}),
+                properties=column_tests({name: {"not_null": TestEntry()} for name in unguarded}),
             )
 
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from report.aggregator.advice.context import AuditContext, Finding
-from report.aggregator.advice.fixes import properties
-from report.model.findings import ColumnState, TableState
+from report.aggregator.advice.fixes import Properties, TestEntry
+from report.model.findings import ColumnState
 from report.model.history import kind_of, parents_first
 from report.model.lineage import ColumnId, Link
 from report.model.personal_data import has_own_mark
@@ -46,7 +46,7 @@ def untested_column(context: AuditContext) -> Iterator[Finding]:
                 f"{series([column.name for column in untested], _NAMED)}. "
                 "Start with not_null, or with a range where a null can be right."
             )
-            yield Finding(table, message, _adding_tests(table, untested, context), rank=(len(readers), len(untested)))
+            yield Finding(table, message, properties=_adding_tests(untested), rank=(len(readers), len(untested)))
 
 
 def _is_covered(column: ColumnId, tested: set[ColumnId], context: AuditContext) -> bool:
@@ -64,15 +64,16 @@ def _is_covered(column: ColumnId, tested: set[ColumnId], context: AuditContext) 
     return True
 
 
-def _adding_tests(table: TableState, columns: list[ColumnState], context: AuditContext) -> str:
+def _adding_tests(columns: list[ColumnState]) -> Properties:
     names = [column.name for column in columns[:_NAMED] if not column.is_name_withheld]
-    tests = dict.fromkeys(names, context.fixes.test("not_null", severity="warn"))
-    quoted = {name: ["quote: true"] for name in names if not _NEEDS_NO_QUOTES.fullmatch(name)}
-    return context.fixes.adding(table, [], tests, quoted) if names else ""
+    tested = {"tests": {"not_null": TestEntry(config={"severity": "warn"})}}
+    entries = {name: tested if _NEEDS_NO_QUOTES.fullmatch(name) else {"quote": True, **tested} for name in names}
+    return {"columns": entries} if entries else {}
 
 
 def untagged_personal_column(context: AuditContext) -> Iterator[Finding]:
     tags, roots = context.options.pii_tags, _marked_origins(context)
+    mark = context.fixes.configured(tags=[tags[0]]) if tags else context.fixes.configured(meta={"pii": True})
     for table in context.tables:
         if table.id not in roots or has_own_mark(table.node, tags):
             continue
@@ -84,10 +85,9 @@ def untagged_personal_column(context: AuditContext) -> Iterator[Finding]:
                 f"It has {count(len(untagged), 'untagged column')} made from personal data: {named}. "
                 "Add the tag or, where the value no longer identifies anyone, meta: {pii: false}."
             )
-            marks = {column.name: context.fixes.marking(tags) for column in untagged if not column.is_name_withheld}
-            yaml = properties(table, [], marks) if marks else ""
+            marks = {column.name: mark for column in untagged if not column.is_name_withheld}
             is_read = any(kind_of(key) == "exposure" for key in context.children.get(table.id, ()))
-            yield Finding(table, message, yaml, rank=(is_read, len(untagged)))
+            yield Finding(table, message, properties={"columns": marks} if marks else {}, rank=(is_read, len(untagged)))
 
 
 def _has_mark(column: ColumnState, context: AuditContext) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from report.aggregator.advice.fixes import Fixes
+from report.aggregator.advice.fixes import Fixes, Properties, TestEntry
 from report.aggregator.selection import Project, Selection
 from report.aggregator.timeline import Timeline
 from report.model.findings import TableState, TestState
@@ -31,7 +31,10 @@ class Elsewhere(NamedTuple):
 class Finding(NamedTuple):
     about: TestState | TableState | Elsewhere
     message: str
+    # A fix is YAML for dbt_project.yml, or properties to add to the table's entry, or a change to the test's entry.
     yaml: str = ""
+    properties: Properties | None = None
+    change: TestEntry | None = None
     drops: bool = False
     look: bool = False
     # The highest comes first. Findings of one rank are in the order of their titles.

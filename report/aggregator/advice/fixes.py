@@ -3,82 +3,126 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from report.model.findings import TableState, TestState
+from report.model.findings import TableState
+from report.model.history import Test
 
+_CONDITIONS = ("warn_if", "error_if")
 # dbt adds these to a test's arguments, or keeps them in its config.
-_NOT_ARGUMENTS = ("model", "column_name", "warn_if", "error_if")
+_NOT_ARGUMENTS = ("model", "column_name", *_CONDITIONS)
 _PLAIN_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z_][\w.]*", re.ASCII)
 _SECTIONS = {"model": "models", "seed": "seeds", "snapshot": "snapshots"}
 
 Lines = list[str]
+# A table's or a column's entry in a properties file. Its "tests" and "columns" are mappings by name, and its
+# "exposures" are the ids of those that must declare the columns that they read.
+Properties = Mapping[str, Any]
+
+
+class TestEntry(NamedTuple):
+    """A generic test in a properties file, or a change to one."""
+
+    arguments: Mapping[str, Any] = {}
+    config: Mapping[str, Any] = {}
+    name: str = ""
+
+    def contradicts(self, other: "TestEntry") -> bool:
+        own, others = {**self.arguments, **self.config}, {**other.arguments, **other.config}
+        return any(own[key] != others[key] for key in own.keys() & others.keys())
+
+
+def merged(first: Properties, second: Properties) -> Properties:
+    """Where both set the same thing, the first wins."""
+    both = dict(first)
+    for key, value in second.items():
+        own = both.setdefault(key, value)
+        if own is not value and isinstance(own, dict):
+            both[key] = merged(own, value)
+    return both
+
+
+def column_tests(tests: Mapping[str, Mapping[str, TestEntry]]) -> Properties:
+    return {"columns": {column: {"tests": dict(own)} for column, own in tests.items()}}
+
+
+def is_declared(test: Test) -> bool:
+    """Whether it is a generic test of dbt's, whose entry can be written again."""
+    return bool(test.type) and test.kind not in ("unit", "freshness") and test.in_metadata and not test.suite
+
+
+def changed(test: Test, changes: Sequence[TestEntry]) -> Properties:
+    """Return the test as it should read, with the name, arguments and thresholds that it already has."""
+    arguments = {key: value for key, value in test.settings.items() if key not in _NOT_ARGUMENTS}
+    config = {"severity": test.severity} if test.severity else {}
+    config |= {key: test.settings[key] for key in _CONDITIONS if key in test.settings}
+    for change in changes:
+        arguments |= change.arguments
+        config |= change.config
+    # A quoted name or an expression is not the name of an entry under `columns`.
+    is_under_column = test.column.isidentifier()
+    if test.column and not is_under_column:
+        arguments["column_name"] = test.column
+    kind = f"{test.namespace}.{test.type}" if test.namespace else test.type
+    tests = {kind: TestEntry(arguments, config, "" if test.label == test.type else test.name)}
+    return column_tests({test.column: tests}) if is_under_column else {"tests": tests}
 
 
 class Fixes:
     def __init__(self, dbt_version: str) -> None:
         version = tuple(map(int, re.findall(r"\d+", dbt_version)[:3])) or (1, 8)
         self._tests_key = "data_tests:" if version >= (1, 8) else "tests:"
+        # dbt 1.10.5 added `arguments`, but reads it by default only from 1.10.8.
         self._nests_arguments = version >= (1, 10, 8)
-        self._columns_have_config = version >= (1, 10)
+        self._nests_config = version >= (1, 10)
 
-    def test(self, name: str, arguments: Mapping[str, Any] = {}, severity: str = "") -> Lines:
-        body = [f"{_flow(key)}: {_flow(value)}" for key, value in arguments.items()]
-        if body and self._nests_arguments:
-            body = ["arguments:", *_indented(body)]
-        if severity:
-            body.append(f"config: {{severity: {_flow(severity)}}}")
-        return [f"- {_flow(name)}{':' if body else ''}", *_indented(_indented(body))]
+    def configured(self, **settings: object) -> Properties:
+        """Return settings such as meta, tags and freshness, which dbt 1.10 moved under config."""
+        return {"config": settings} if self._nests_config else settings
 
-    def adding(
-        self,
-        table: TableState,
-        tests: Lines,
-        column_tests: Mapping[str, Lines] = {},
-        described: Mapping[str, Lines] = {},
-    ) -> str:
-        columns = {name: [self._tests_key, *_indented(lines)] for name, lines in column_tests.items()}
-        columns |= {name: [*lines, *columns.get(name, ())] for name, lines in described.items()}
-        return properties(table, [self._tests_key, *_indented(tests)] if tests else [], columns)
+    def document(self, table: TableState, properties: Properties) -> Lines:
+        """Return a properties file that gives the table these properties."""
+        name = table.node.dbt_name
+        entry = self._entry(name, {key: value for key, value in properties.items() if key != "exposures"})
+        if table.node.kind == "source":
+            source = table.id.split(".", 2)[-1].removesuffix(f".{name}")
+            return _under("sources:", [f"- name: {_flow(source)}", *_indented(_under("tables:", entry))])
+        # exposure_schema_validity needs `node` once a model feeds two exposures.
+        read = {"column_name": "COLUMN_THAT_IT_READS", "node": f"ref('{name}')"}
+        declared = self.configured(meta={"referenced_columns": [read]})
+        exposures = [
+            line for key in properties.get("exposures", ()) for line in self._entry(key.split(".", 2)[2], declared)
+        ]
+        return [*_under(f"{_SECTIONS.get(table.node.kind, 'models')}:", entry), *_under("exposures:", exposures)]
 
-    def marking(self, pii_tags: Sequence[str]) -> Lines:
-        """The lines that mark a column as personal."""
-        mark = f"tags: [{_flow(pii_tags[0])}]" if pii_tags else "meta: {pii: true}"
-        return [f"config: {{{mark}}}" if self._columns_have_config else mark]
+    def _entry(self, name: str, properties: Properties) -> Lines:
+        own = {key: value for key, value in properties.items() if key not in ("tests", "columns")}
+        tests = [line for kind, test in properties.get("tests", {}).items() for line in self._test(kind, test)]
+        columns = [line for each in properties.get("columns", {}).items() for line in self._entry(*each)]
+        body = [*_block(own), *_under(self._tests_key, tests), *_under("columns:", columns)]
+        return [f"- name: {_flow(name)}", *_indented(body)]
 
-    def changing(self, test: TestState, table: TableState | None, severity: str = "", **arguments: object) -> str:
-        """One of Elementary's tests as it should read, with the arguments that it already has."""
-        if table is None or not test.test.in_metadata:
-            return ""
-        kept = {key: value for key, value in test.test.settings.items() if key not in _NOT_ARGUMENTS}
-        lines = self.test(f"elementary.{test.test.type}", kept | arguments, severity or test.test.severity)
-        return self.adding(table, [], {test.test.column: lines}) if test.test.column else self.adding(table, lines)
-
-
-def referencing(table: TableState, exposure_ids: Sequence[str]) -> str:
-    """Return YAML for exposure_schema_validity, which needs `node` once a model feeds two exposures."""
-    column = {"column_name": "COLUMN_THAT_IT_READS", "node": f"ref('{table.node.dbt_name}')"}
-    meta = ["meta:", "  referenced_columns:", f"    - {_flow(column)}"]
-    return _document("exposures", [line for key in exposure_ids for line in _named(key.split(".", 2)[2], meta)])
+    def _test(self, kind: str, test: TestEntry) -> Lines:
+        arguments = _block(test.arguments)
+        body = [
+            *_block({"name": test.name} if test.name else {}),
+            *(_under("arguments:", arguments) if self._nests_arguments else arguments),
+            *_block({"config": test.config} if test.config else {}),
+        ]
+        return [f"- {_flow(kind)}{':' if body else ''}", *_indented(_indented(body))]
 
 
-def properties(table: TableState, lines: Sequence[str], columns: Mapping[str, Lines] = {}) -> str:
-    """A properties file that gives the table and its columns these lines."""
-    described = [line for name, own in columns.items() for line in _named(name, own)]
-    body = [*lines, *(["columns:", *_indented(described)] if described else [])]
-    name = table.node.dbt_name
-    if table.node.kind == "source":
-        source = table.id.split(".", 2)[-1].removesuffix(f".{name}")
-        return _document("sources", _named(source, ["tables:", *_indented(_named(name, body))]))
-    return _document(_SECTIONS.get(table.node.kind, "models"), _named(name, body))
+def _block(mapping: Mapping[str, Any]) -> Lines:
+    """Write a line for each key, and open up the mappings that hold more than plain values."""
+    lines = []
+    for key, value in mapping.items():
+        is_deep = isinstance(value, dict) and any(isinstance(each, dict | list) for each in value.values())
+        lines += _under(f"{_flow(key)}:", _block(value)) if is_deep else [f"{_flow(key)}: {_flow(value)}"]
+    return lines
 
 
-def _document(key: str, lines: Lines) -> str:
-    return "\n".join([f"{key}:", *_indented(lines)])
-
-
-def _named(name: str, lines: Lines) -> Lines:
-    return [f"- name: {_flow(name)}", *_indented(lines)]
+def _under(heading: str, lines: Lines) -> Lines:
+    return [heading, *_indented(lines)] if lines else []
 
 
 def _indented(lines: Lines) -> Lines:

@@ -13,7 +13,7 @@ from report.aggregator.advice.context import (
     column_type,
     setting,
 )
-from report.aggregator.advice.fixes import properties, referencing
+from report.aggregator.advice.fixes import Properties, TestEntry, column_tests, merged
 from report.aggregator.advice.timestamps import likely_timestamp
 from report.model.findings import UNOWNED, TableState
 from report.model.history import kind_of
@@ -40,7 +40,8 @@ _MONITORS = (
         ["null_percent", "zero_percent", "average"],
     ),
 )
-_KEY_TESTS = ["- unique", "- not_null"]
+_KEY_TESTS = {"unique": TestEntry(), "not_null": TestEntry()}
+_AT_WARN = {"severity": "warn"}
 
 
 def missing_monitor(context: AuditContext) -> Iterator[Finding]:
@@ -61,7 +62,7 @@ def missing_monitor(context: AuditContext) -> Iterator[Finding]:
             who = "With its source, it" if sources else "It"
             share = f"{len(wanted) - len(missing)} of the {count(len(wanted), 'monitor')} that {layer} wants"
             message = f"{who} has {share}. Add {', and '.join(missing)}."
-            yield Finding(table, message, _adding_monitors(table, list(missing.values()), context))
+            yield Finding(table, message, properties=_adding_monitors(table, list(missing.values()), context))
 
 
 def _is_only_bronze(table: TableState, context: AuditContext) -> bool:
@@ -73,23 +74,21 @@ def _is_only_bronze(table: TableState, context: AuditContext) -> bool:
     return table.node.kind == "source" and bool(readers) and not carried
 
 
-def _adding_monitors(table: TableState, types: list[str], context: AuditContext) -> str:
+def _adding_monitors(table: TableState, types: list[str], context: AuditContext) -> Properties:
     timestamp = {"timestamp_column": likely_timestamp(table, context) or "TIMESTAMP_COLUMN"}
-    on_table, on_columns = [], {}
+    properties: Properties = {}
     for name in types:
-        arguments = timestamp if name.endswith("_anomalies") else {}
-        if name == "column_anomalies":
-            monitors = {name: ["null_percent"]}
-            on_columns["COLUMN_THAT_MATTERS"] = context.fixes.test(f"elementary.{name}", monitors | arguments, "warn")
-        else:
-            on_table += context.fixes.test(f"elementary.{name}", arguments, "warn")
+        on_column = name == "column_anomalies"
+        arguments = ({name: ["null_percent"]} if on_column else {}) | (timestamp if name.endswith("_anomalies") else {})
+        test = {f"elementary.{name}": TestEntry(arguments, _AT_WARN)}
+        properties = merged(properties, column_tests({"COLUMN_THAT_MATTERS": test}) if on_column else {"tests": test})
     # Without a list of columns, each of these two tests passes whatever happens.
-    baseline = {"EACH_COLUMN": ["data_type: ITS_TYPE"]} if _BASELINE_TESTS[0] in types else {}
-    yaml = context.fixes.adding(table, on_table, on_columns, baseline)
-    if _EXPOSURE_TEST not in types:
-        return yaml
-    exposures = [key for key in context.children[table.id] if kind_of(key) == "exposure"]
-    return f"{yaml}\n{referencing(table, exposures)}"
+    if _BASELINE_TESTS[0] in types:
+        properties = merged(properties, {"columns": {"EACH_COLUMN": {"data_type": "ITS_TYPE"}}})
+    if _EXPOSURE_TEST in types:
+        exposures = [key for key in context.children[table.id] if kind_of(key) == "exposure"]
+        properties = merged(properties, {"exposures": exposures})
+    return properties
 
 
 def wrong_layer(context: AuditContext) -> Iterator[Finding]:
@@ -118,7 +117,7 @@ def default_monitors(context: AuditContext) -> Iterator[Finding]:
             test,
             f"It lists no monitors, so Elementary runs {f'all {len(ran)} defaults' if ran[1:] else 'its defaults'}. "
             f"{f'For a {kind} column, start' if kind else 'Start'} with {series(monitors)}.",
-            context.fixes.changing(test, table, column_anomalies=monitors),
+            change=TestEntry({"column_anomalies": monitors}),
         )
 
 
@@ -148,25 +147,28 @@ def fact_without_key(context: AuditContext) -> Iterator[Finding]:
         unique, filled = context.columns_with(table, UNIQUE_TESTS), context.columns_with(table, NOT_NULL_TESTS)
         if unique.isdisjoint(filled):
             counts = f"It tests {count(len(unique), 'column')} for unique and {len(filled):,} for not_null"
+            # dbt refuses a second test of the same kind on a column.
+            declared = [test.test.column for test in context.tests_of(table) if test.test.type in UNIQUE_TESTS]
+            key = min(filter(str.isidentifier, declared), default="")
             yield Finding(
                 table,
                 f"{counts}, and none for both. Test its key or, if its grain is several columns, name it agg_.",
-                context.fixes.adding(table, [], {min(unique, default="KEY_COLUMN"): _KEY_TESTS}),
+                properties=column_tests({key: {"not_null": TestEntry()}} if key else {"KEY_COLUMN": _KEY_TESTS}),
             )
 
 
 def untested(context: AuditContext) -> Iterator[Finding]:
     for table in context.tables:
         if table.layers == ("gold",) and not context.tests_of(table):
-            yaml = context.fixes.adding(table, [], {"KEY_COLUMN": _KEY_TESTS})
-            yield Finding(table, f"It has 0 tests{_readers(table, context)}. Start with its key.", yaml)
+            tests = column_tests({"KEY_COLUMN": _KEY_TESTS})
+            yield Finding(table, f"It has 0 tests{_readers(table, context)}. Start with its key.", properties=tests)
 
 
 def unowned(context: AuditContext) -> Iterator[Finding]:
     for table in context.tables:
         if context.known_layer(table) == "gold" and table.owners == (UNOWNED,):
             message = f"It has {count(len(context.tests_of(table)), 'test')} and no owner{_readers(table, context)}."
-            yield Finding(table, message, properties(table, ["config:", '  meta: {owner: "@OWNER"}']))
+            yield Finding(table, message, properties={"config": {"meta": {"owner": "@OWNER"}}})
 
 
 def _readers(table: TableState, context: AuditContext) -> str:

@@ -14,21 +14,16 @@ from report.aggregator.advice.context import (
     fails_on_zero,
     plain_name,
 )
+from report.aggregator.advice.fixes import TestEntry
 from report.aggregator.advice.timestamps import lacks_timestamp
 from report.aggregator.advice.unproven import lack_of_history
-from report.aggregator.incidents import FLAKY_VERDICTS
 from report.aggregator.noise import LEAST_VERDICTS, constant_warnings
 from report.aggregator.timeline import OVERDUE_GAPS
-from report.model.findings import TestState
 from report.model.history import Status
 from report.model.wording import DAY, count, duration
 
 _GAP_IF_UNKNOWN = 7 * DAY
-_EASINGS = {
-    "data": "give it a threshold with warn_if and error_if",
-    "anomaly": "raise its anomaly_sensitivity, which makes it less sensitive",
-    "freshness": "lengthen its warn_after and error_after",
-}
+_AT_WARN, _AT_ERROR = TestEntry(config={"severity": "warn"}), TestEntry(config={"severity": "error"})
 
 
 def error_too_early(context: AuditContext, days: float) -> Iterator[Finding]:
@@ -45,7 +40,7 @@ def error_too_early(context: AuditContext, days: float) -> Iterator[Finding]:
                 test,
                 f"It first ran {duration(timeline.as_of - first)} ago, has {count(len(test.rows), 'result')}, and "
                 f"its severity is error. Use warn for its first {count(days, 'day')}.",
-                context.fixes.changing(test, context.table_of(test), "warn"),
+                change=_AT_WARN,
             )
 
 
@@ -63,7 +58,7 @@ def ready_to_promote(context: AuditContext, days: float) -> Iterator[Finding]:
             yield Finding(
                 test,
                 f"It has passed {len(passes):,} times in a row, over {duration(passes[-1] - passes[0])}, at warn.",
-                context.fixes.changing(test, context.table_of(test), "error"),
+                change=_AT_ERROR,
             )
 
 
@@ -71,7 +66,7 @@ def zero_should_error(context: AuditContext) -> Iterator[Finding]:
     for test in context.anomaly_tests:
         if test.test.severity == "warn" and fails_on_zero(test):
             message = "It has fail_on_zero, but its severity is warn, so a load of 0 rows goes on downstream."
-            yield Finding(test, message, context.fixes.changing(test, context.table_of(test), "error"))
+            yield Finding(test, message, change=_AT_ERROR)
 
 
 def constant_warning(context: AuditContext, days: float, percent: float) -> Iterator[Finding]:
@@ -95,21 +90,3 @@ def constant_warning(context: AuditContext, days: float, percent: float) -> Iter
         yield Finding(
             test, f"It warned in {warnings:,} of {count(verdicts, 'run')} in {count(days, 'day')}. {remedy}", drops=True
         )
-
-
-def _easing(test: TestState) -> str:
-    """Say how to make this kind of test less strict, if that is possible."""
-    if test.test.suite:
-        return "loosen the check in its suite"
-    return _EASINGS.get(test.test.kind, "")
-
-
-def flaky(context: AuditContext, incidents: float) -> Iterator[Finding]:
-    for test in context.tests:
-        if test.recent_incidents >= incidents:
-            easing = _easing(test)
-            yield Finding(
-                test,
-                f"It had {count(test.recent_incidents, 'incident')} within {FLAKY_VERDICTS} verdicts. "
-                f"Find what keeps coming back{f', or {easing}' if easing else ''}.",
-            )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from report.aggregator.advice.context import AuditContext, Finding, setting
-from report.aggregator.advice.fixes import properties
+from report.aggregator.advice.fixes import TestEntry
 from report.model.findings import TableState, TestState
 from report.model.wording import count, series
 
@@ -34,7 +34,7 @@ def no_timestamp_column(context: AuditContext) -> Iterator[Finding]:
             test,
             f"Its latest result measured {metrics} over the whole table, since neither the test nor its table sets "
             f"timestamp_column. {remedy}",
-            context.fixes.changing(test, table, timestamp_column=column or "TIMESTAMP_COLUMN"),
+            change=TestEntry({"timestamp_column": column or "TIMESTAMP_COLUMN"}),
         )
 
 
@@ -67,5 +67,5 @@ def timestamp_baseline_type(context: AuditContext) -> Iterator[Finding]:
             yield Finding(
                 test,
                 f"The baseline says timestamp for {count(len(names), 'column')}: {series(names, 5)}. Use datetime2.",
-                properties(table, [], {name: ["data_type: datetime2"] for name in names}),
+                properties={"columns": {name: {"data_type": "datetime2"} for name in names}},
             )

@@ -53,7 +53,7 @@ def test_untagged_columns_are_those_made_from_a_marked_column(scenario, advised)
     built(scenario, "from_whole_table", "select id from secret", secret)
     found = advised("untagged-personal-column")
     assert list(found) == [mart] and "recipient (from staged.email)" in found[mart].message
-    assert columns_in(found[mart]) == {"recipient": {"config": {"tags": ["pii"]}}}
+    assert columns_in(found[mart])["recipient"] == {"config": {"tags": ["pii"]}}
 
 
 def test_before_dbt_1_10_a_column_has_no_config(scenario, advised):
@@ -61,4 +61,4 @@ def test_before_dbt_1_10_a_column_has_no_config(scenario, advised):
     scenario.column(people, "email", tags=["gdpr"])
     scenario.test("not_null", people, column="id")
     mart = built(scenario, "mart", "select email from people", people, version="1.9.4")
-    assert columns_in(advised("untagged-personal-column", pii_tags=["gdpr"])[mart]) == {"email": {"tags": ["gdpr"]}}
+    assert columns_in(advised("untagged-personal-column", pii_tags=["gdpr"])[mart])["email"] == {"tags": ["gdpr"]}
