@@ -1,11 +1,12 @@
 """What the page shows of one test or table. The browser opens these only on demand."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from report.model import limits
 from report.model.findings import Findings, TableState, TestState
-from report.model.history import STATUS_NAMES, Detail, Series
+from report.model.history import STATUS_NAMES, Detail, Series, Test
 from report.model.withholding import safe_sql, without_names
 from report.model.wording import count, duration
 from report.render.acknowledgements import page_notes
@@ -14,6 +15,7 @@ from report.render.payload import whole_seconds
 from report.render.prose import Prose
 
 _NO_DETAIL = Detail()
+_TEMPORARY_TABLE = re.compile(r"__tmp_\d{14}", re.IGNORECASE)
 # These settings repeat what the heading says, and these values mean that a setting is not used.
 _HIDDEN_SETTINGS = ("model", "column_name")
 _HIDDEN_VALUES: tuple[object, ...] = (None, "", "1 = 1", [], {})
@@ -52,7 +54,7 @@ def _test(state: TestState, prose: Prose) -> dict[str, Any]:
         "detailAt": whole_seconds(state.detail_at),
         "amount": state.amount,
         "failedRows": detail.failed_rows,
-        "sql": detail.sql,
+        "sql": detail.sql if _can_be_run(test, detail.sql) else "",
         "withheld": state.withheld,
         **page_notes([state.incident] if state.incident else []),
     }
@@ -78,6 +80,12 @@ def _test(state: TestState, prose: Prose) -> dict[str, Any]:
         shown["series"] = [_series(series) for series in detail.series]
         shown["seriesLeftOut"] = detail.series_left_out
     return shown
+
+
+def _can_be_run(test: Test, sql: str) -> bool:
+    """Elementary's monitors read tables that it drops at the end of the run, or store SQL with a part missing."""
+    is_monitor = test.kind in ("anomaly", "schema") or test.type == "exposure_schema_validity"
+    return bool(test.suite) or not (is_monitor or _TEMPORARY_TABLE.search(sql))
 
 
 def _table(state: TableState, prose: Prose, passed: list[int], total: list[int]) -> dict[str, Any]:

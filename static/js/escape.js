@@ -1,5 +1,7 @@
 // Text from the warehouse must stay text when it is pasted into a spreadsheet or a ticket.
 
+const PLAIN_WORD = /^(?:\p{L}[\p{L}\p{N}'-]*|-?\d[\d.,:]*[%×]?|·|)$/u;
+
 /**
  * A spreadsheet would run a cell that starts like a formula, so such text gets an apostrophe.
  * Only a null has no quotes, which tells it from the text "null".
@@ -36,6 +38,21 @@ export function markdownCode(text) {
   const fence = fenceFor(text, 1);
   const padding = fence.length > 1 ? " " : "";
   return fence + padding + text.replace(/\s+/g, " ") + padding + fence;
+}
+
+/**
+ * Writes a sentence on one line. Any word that could become markup, a link or a mention becomes inline code.
+ * @param {string} text
+ */
+export function markdownText(text) {
+  const words = text
+    .trim()
+    .split(/\s+/)
+    .map((word) => {
+      const [, before, core, after] = /^(\(?)(.*?)([.,;:)]{0,3})$/s.exec(word) ?? [];
+      return PLAIN_WORD.test(core) ? word : before + markdownCode(core) + after;
+    });
+  return words.join(" ");
 }
 
 /**

@@ -58,7 +58,7 @@ const stateConditions = {
  * @param {(item: Item) => Subject[]} statesOf
  * @returns {Facets<Item>["conditions"]}
  */
-function conditionsThrough(names, statesOf) {
+export function conditionsThrough(names, statesOf) {
   return Object.fromEntries(names.map((name) => [name, (item) => statesOf(item).some(stateConditions[name])]));
 }
 

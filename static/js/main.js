@@ -3,7 +3,6 @@
 import { chart, trendFigure } from "./charts.js";
 import { chunk } from "./chunks.js";
 import { byId, fill } from "./dom.js";
-import { copyStory } from "./export.js";
 import { duration, HOUR } from "./format.js";
 import { setUpKeyboard } from "./keyboard.js";
 import { loadColumns } from "./lineage/flow.js";
@@ -22,7 +21,7 @@ import { lineageView, reachView } from "./views/lineage.js";
 import { runsView, runView } from "./views/runs.js";
 import { slosView, sloView } from "./views/slos.js";
 import { storiesView } from "./views/stories.js";
-import { storyView } from "./views/story.js";
+import { copyStory, storyView } from "./views/story.js";
 import { tableView } from "./views/table.js";
 import { tablesView } from "./views/tables.js";
 import { testView } from "./views/test.js";

@@ -205,11 +205,20 @@ export function codeBlock(text) {
 }
 
 /**
+ * SQL does not run as it did once values are withheld from it or it is cut short.
+ * @param {string} sql
+ */
+export function canBeRun(sql) {
+  return !/'…'|"…"|… \[cut: /.test(sql);
+}
+
+/**
  * @param {string} heading
  * @param {string} sql
  */
 export function sqlCard(heading, sql) {
-  return sql && card(heading, codeBlock(sql), copyButton("Copy SQL", sql));
+  const aside = canBeRun(sql) ? copyButton("Copy SQL", sql) : note("Parts are left out, so it cannot be run.");
+  return sql && card(heading, codeBlock(sql), aside);
 }
 
 /** @param {HTMLElement[]} cells */

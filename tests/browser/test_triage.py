@@ -75,8 +75,8 @@ def test_send_one_failure_to_a_colleague(harbor, visit, capture_report):
     page.click(f"[data-subject='{ids.NEGATIVE_PAYMENT}'] >> text=Copy")
     expect(page.locator("#toast")).to_have_text("Copied")
     ticket = page.evaluate("navigator.clipboard.readText()")
-    for fact in ("**Fail:** `accepted_range on fct_orders.paid`", "`@finance-data`", "`Revenue dashboard`", "```sql"):
+    for fact in ("- Fail: `accepted_range on fct_orders.paid`", "`@finance-data`", "Revenue dashboard", "```sql"):
         assert fact in ticket
     assert "on hold" not in ticket
     fragment = "#" + ticket.partition("Report: <")[2].partition(">")[0].partition("#")[2]
-    assert visit(capture_report(), fragment).inner_text("#view h1") == "accepted_range on fct_orders.paid"
+    assert visit(capture_report(), fragment).inner_text("#view h1") == "The data changed in shop.payments.amount"

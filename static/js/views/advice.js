@@ -5,7 +5,7 @@ import { chunk } from "../chunks.js";
 import { copyButton } from "../clipboard.js";
 import { h } from "../dom.js";
 import { csvButton } from "../export.js";
-import { subjectFilters } from "../facets.js";
+import { conditionsThrough, subjectFilters } from "../facets.js";
 import { filtered } from "../filters.js";
 import { count, duration, inWords, number } from "../format.js";
 import { project, toRows } from "../project.js";
@@ -35,6 +35,9 @@ const adviceFacets = {
     subject?.searchText.includes(word) || `${rule} ${message}`.toLowerCase().includes(word),
   filters: subjectFilters,
   conditions: {
+    ...conditionsThrough(["new", "fixed", "open", "flaky", "noise", "overdue"], (/** @type {Advice} */ { subject }) =>
+      subject ? [subject, ...(subject.isTable ? subject.tests : [])] : [],
+    ),
     suspect: (advice) => advice.look,
     droppable: (advice) => advice.drops,
     fixable: (advice) => advice.yaml,
@@ -47,13 +50,16 @@ const ADVICE_CHIPS = [
   { key: "is", value: "droppable", label: "Can be dropped" },
 ];
 
-/**
- * @param {Advice} advice
- * @param {Node} heading
- */
-function adviceRow({ message, yaml }, heading) {
+/** @param {string} yaml */
+function yamlDetails(yaml) {
   const fix = h("div", { class: "fix" }, codeBlock(yaml), copyButton("Copy", yaml));
-  return h("li", {}, heading, h("p", {}, message), yaml && h("details", {}, h("summary", {}, "YAML to paste"), fix));
+  return yaml && h("details", {}, h("summary", {}, "YAML to paste"), fix);
+}
+
+/** @param {Advice} advice */
+function adviceRow({ subject, title, message, yaml }) {
+  const heading = subject ? titleLink(subject) : h("span", { class: "title" }, title);
+  return h("li", {}, heading, h("p", {}, message), yamlDetails(yaml));
 }
 
 /**
@@ -65,9 +71,7 @@ function ruleCard(rule, findings, most) {
   const { id, query } = currentRoute();
   const ruleHref = address(`advice/${rule.id}`, { q: query });
   const moreHref = id ? changedAddress({ show: String(most + ADVICE_PER_PAGE) }) : ruleHref;
-  const rows = findings
-    .slice(0, most)
-    .map((each) => adviceRow(each, each.subject ? titleLink(each.subject) : h("span", { class: "title" }, each.title)));
+  const rows = findings.slice(0, most).map(adviceRow);
   const tally = h("a", { class: "tally", href: ruleHref }, number(findings.length));
   const more = h("a", { href: moreHref, "data-focus": "more" }, `${number(findings.length - most)} more`);
   const content = [
@@ -114,13 +118,14 @@ export async function adviceView({ id, query, settings }) {
     return own ? [ruleCard(rule, own, most)] : [];
   });
   const csv = csvButton("advice", () => [
-    ["Rule", "Subject", "Owners", "Evidence", "YAML"],
+    ["Rule", "Subject", "Owners", "Evidence", "YAML", "Title"],
     ...shown.map(({ rule, subject, title, message, yaml }) => [
       rule,
       subject?.title ?? title,
       subject?.owners.join(", ") ?? "",
       message,
       yaml,
+      all.rules.find(({ id }) => id === rule)?.title ?? "",
     ]),
   ]);
   const size = h("span", { id: "list-size", role: "status" }, note(count(shown.length, "finding")));
@@ -131,9 +136,10 @@ export async function adviceView({ id, query, settings }) {
   return [
     chosen && crumbs(h("a", { href: address("advice", { q: query }) }, "All advice")),
     viewHeading("Advice", size, csv),
-    !chosen && all.total.tests > 0 && economyCard(all),
     bar,
     ...(cards.length ? cards : [plainCard(emptyNote(whenEmpty))]),
+    // The costs are those of the whole suite, which would mislead beside a filtered list.
+    !chosen && !query && all.total.tests > 0 && economyCard(all),
     off && h("p", { class: "note" }, `Turned off in the settings: ${off}.`),
   ];
 }
@@ -141,10 +147,12 @@ export async function adviceView({ id, query, settings }) {
 /** @param {Subject} subject */
 export async function adviceCard(subject) {
   const { rules, findings } = await audit();
-  const rows = rules.flatMap(({ id, title }) =>
-    findings
-      .filter((each) => each.subject === subject && each.rule === id)
-      .map((each) => adviceRow(each, h("a", { class: "title", href: address(`advice/${id}`) }, title))),
-  );
-  return rows.length > 0 && card("Advice", h("ul", { class: "advice" }, rows));
+  const own = findings.filter((each) => each.subject === subject);
+  const rows = own.map(({ rule, message }) => {
+    const title = rules.find(({ id }) => id === rule)?.title;
+    return h("li", {}, h("a", { class: "title", href: address(`advice/${rule}`) }, title), h("p", {}, message));
+  });
+  // All the advice on one subject shares one block.
+  const yaml = own.find((each) => each.yaml)?.yaml;
+  return rows.length > 0 && card("Advice", h("ul", { class: "advice" }, rows, yaml && h("li", {}, yamlDetails(yaml))));
 }

@@ -2,7 +2,6 @@
 /** @import { Route } from "../route.js" */
 /** @import { Incident, Subject } from "../types.js" */
 import { h } from "../dom.js";
-import { ticketButton } from "../export.js";
 import { incidentFacets, trueNames } from "../facets.js";
 import { filtered, statusChip } from "../filters.js";
 import { count, duration, number } from "../format.js";
@@ -10,6 +9,7 @@ import { shortList } from "../list.js";
 import { historyOf, incidentAt, isTest, localTime, moment, project, URGENCY, unbuiltBy } from "../project.js";
 import { address } from "../route.js";
 import { PHONE } from "../screen.js";
+import { ticketButton } from "../ticket.js";
 import {
   card,
   codeBlock,

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { duration, number } from "../format.js";
 import { shortList } from "../list.js";
-import { knownCause, moment } from "../project.js";
+import { knownCause, moment, project } from "../project.js";
 import {
   card,
   cardBody,
@@ -54,7 +54,7 @@ export function resultCallout(state, message, ...more) {
     // A skip has a cause of its own, whatever the story of an earlier failure is.
     cause && (status === "skipped" || !incident?.story) && causeParagraph(cause),
     storyParagraph(status === "skipped" ? (cause ?? incident) : incident),
-    incident && openParagraph(incident),
+    incident && openParagraph(incident, status === "skipped"),
     message !== state.summary && codeBlock(message),
   );
 }
@@ -77,11 +77,23 @@ function causeParagraph(cause) {
   return h("p", {}, "Likely cause: ", nameLinks([cause.subject]), `, ${when}.`);
 }
 
-/** @param {Incident} incident */
-function openParagraph(incident) {
+/**
+ * @param {Incident} incident
+ * @param {boolean} isSkipped
+ */
+function openParagraph(incident, isSkipped) {
   const since = h("a", { href: incident.href }, sinceText(incident));
   const reached = reachLinks(incident);
-  return h("p", {}, "Open since ", since, ".", reached.length > 0 && [" Reaches ", ...reached, "."]);
+  const unbuilt = project.tables.filter(({ stoppedBy }) => stoppedBy === incident);
+  return h(
+    "p",
+    {},
+    isSkipped ? `Apart from the skip, its earlier incident (${incident.label}) has been open since ` : "Open since ",
+    since,
+    ".",
+    reached.length > 0 && [" Reaches ", ...reached, "."],
+    unbuilt.length > 0 && [" Not built: ", ...nameLinks(unbuilt), "."],
+  );
 }
 
 /**

@@ -1,11 +1,12 @@
 /** @import { Route } from "../route.js" */
 /** @import { Change, Content, Span, Story, StoryDetail } from "../types.js" */
 import { h, separated } from "../dom.js";
-import { copyStory } from "../export.js";
+import { markdownBlock, markdownCode, markdownText } from "../escape.js";
 import { count, duration, HOUR, number } from "../format.js";
 import { storyPicture } from "../lineage/story.js";
 import { evidenceOf, moment, project } from "../project.js";
 import { address } from "../route.js";
+import { copyTicket, markdownButton, sqlBlock } from "../ticket.js";
 import { card, cardBody, emptyNote, facts, filterPills, nameLinks, note, pills, statusMark } from "../widgets.js";
 import { acknowledgeButton, acknowledgementNote } from "./acknowledgements.js";
 import { crumbs, plainCard, twoColumns, viewHeading } from "./frame.js";
@@ -16,6 +17,7 @@ import { storyMarks, unbuiltIn } from "./stories.js";
 const MAX_NAMES = 12;
 const MAX_OPEN_CHANGES = 3;
 const MAX_REACHED = 60;
+const MAX_COPIED_FAILURES = 30;
 /** @type {Record<string, "del" | "ins">} */
 const DIFF_TAGS = { "-": "del", "+": "ins" };
 
@@ -73,13 +75,12 @@ function comparedCard({ compared }) {
  * @param {Story} story
  * @param {StoryDetail} detail
  */
-function reachCard(story, { reachedTables }) {
-  const reach = facts([
+function reachFacts(story, { reachedTables }) {
+  return facts([
     ["Exposures", nameLinks(story.exposures, MAX_REACHED)],
     ["Downstream", reachedTables > 0 && count(reachedTables, "table")],
     ["Not built", nameLinks(unbuiltIn(story), MAX_REACHED)],
   ]);
-  return reach.children.length > 0 && card("Reach", reach);
 }
 
 /** @param {StoryDetail} detail */
@@ -163,29 +164,64 @@ function endedView() {
   ];
 }
 
+/**
+ * Returns the parts of the view that a ticket repeats.
+ * @param {Story} story
+ * @param {StoryDetail} detail
+ */
+function storyParts(story, detail) {
+  const run = project.runs[detail.run ?? -1];
+  return {
+    marks: [statusMark(story.status, story.label), ...pills(storyMarks(story))],
+    callouts: [
+      callout(story.status, story.failures, sentenceParagraph(detail.evidence), sentenceParagraph(detail.impact)),
+      acknowledgementNote(detail),
+    ],
+    about: facts([
+      ["Owner", filterPills("stories", "owner", story.owners)],
+      ["Since", `${moment(story.since)} (${duration(project.asOf - story.since)})`],
+      ["Came with", detail.commits && linkedText([detail.commits])],
+      ["First shown in", run && h("a", { href: run.href }, run.job)],
+    ]),
+    reach: reachFacts(story, detail),
+  };
+}
+
+/**
+ * Copies a story as Markdown for a ticket. A lone failure also gives its message and SQL.
+ * @param {Story} story
+ */
+export async function copyStory(story) {
+  const { marks, callouts, about, reach } = storyParts(story, await evidenceOf(story));
+  const terms = [about, reach].flatMap((list) => [...list.querySelectorAll("dt")]);
+  const failures = story.incidents
+    .slice(0, MAX_COPIED_FAILURES)
+    .map(({ label, subject, summary }) =>
+      `- ${label}: ${markdownCode(subject.title)}. ${markdownText(summary)}`.trim(),
+    );
+  const leftOut = story.incidents.length - failures.length;
+  const more = [["Failures:", ...failures, ...(leftOut ? [`- ${number(leftOut)} more`] : [])].join("\n")];
+  const [{ subject, message, summary }] = story.incidents;
+  if (failures.length === 1)
+    more.push(markdownBlock(message === summary ? "" : message, "text"), await sqlBlock(subject));
+  return copyTicket(story, { marks, callouts, terms }, story, more);
+}
+
 /** @param {Route} route */
 export async function storyView({ id }) {
   const story = project.stories.find((each) => each.id === id);
   if (!story) return endedView();
   const detail = await evidenceOf(story);
-  const run = project.runs[detail.run ?? -1];
+  const { marks, callouts, about, reach } = storyParts(story, detail);
   const main = [
-    callout(story.status, story.failures, sentenceParagraph(detail.evidence), sentenceParagraph(detail.impact)),
-    acknowledgementNote(detail),
+    ...callouts,
     ...changeCards(detail.changes),
     rowsCard(detail),
     failuresCard("Failures", story.incidents),
-    reachCard(story, detail),
+    reach.children.length > 0 && card("Reach", reach),
   ];
-  const about = facts([
-    ["Owner", filterPills("stories", "owner", story.owners)],
-    ["Since", `${moment(story.since)} (${duration(project.asOf - story.since)})`],
-    ["Came with", detail.commits && linkedText([detail.commits])],
-    ["First shown in", run && h("a", { href: run.href }, run.job)],
-  ]);
-  const marks = [statusMark(story.status, story.label), ...pills(storyMarks(story))];
   const worst = story.incidents.find(({ status }) => status === "error") ?? story;
-  const copy = h("button", { "data-key": "m", onclick: () => copyStory(story) }, "Copy as Markdown");
+  const copy = markdownButton(() => copyStory(story));
   return [
     crumbs("Story"),
     viewHeading(story.title, marks, [copy, acknowledgeButton("story", story, worst, story.title)]),

@@ -2,9 +2,9 @@
 /** @import { Execution, GraphNode, Table, TableDetail } from "../types.js" */
 import { chart, durationFigure, trendFigure } from "../charts.js";
 import { h } from "../dom.js";
-import { ticketButton } from "../export.js";
 import { count, duration, number } from "../format.js";
 import { detailOf, historyOf, moment, project, tablesOf } from "../project.js";
+import { ticketButton } from "../ticket.js";
 import {
   aboutCard,
   card,

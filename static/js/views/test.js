@@ -1,9 +1,9 @@
 /** @import { Route } from "../route.js" */
 /** @import { Test, TestDetail } from "../types.js" */
 import { h } from "../dom.js";
-import { ticketButton } from "../export.js";
 import { duration, number } from "../format.js";
 import { detailOf, historyOf, moment, project } from "../project.js";
+import { ticketButton } from "../ticket.js";
 import {
   aboutCard,
   card,
@@ -83,7 +83,6 @@ export async function testView({ id }) {
   if (!test) return missingView("test");
   /** @type {TestDetail} */
   const detail = await detailOf(test);
-  const readsTemporaryTables = test.kind === "anomaly" || test.kind === "schema";
   const main = [
     resultCallout(test, detail.parts && test.status !== "error" ? "" : detail.message, caveats(test, detail)),
     acknowledgementNote(detail),
@@ -92,7 +91,7 @@ export async function testView({ id }) {
     sampleCard(test, detail),
     anomalyCard(test, detail),
     partsCard(test, detail),
-    sqlCard(readsTemporaryTables ? "SQL, which reads the test's temporary tables" : "SQL", detail.sql),
+    sqlCard("SQL", detail.sql),
     historyCard(test, await historyOf(test)),
     incidentsCard(test.incidents),
   ];
