@@ -48,7 +48,7 @@ def _usual_amount(test: TestState, context: AuditContext) -> float:
     recent = np.flatnonzero((status == Status.PASS) | (status >= Status.WARN))[-FLAKY_VERDICTS:]
     ended = recent[recent < np.max(recent[status[recent] == Status.PASS], initial=0)]
     bad = amount[ended[np.isin(status[ended], (Status.WARN, Status.FAIL))]]
-    return median_high(bad[bad > 0].tolist() or [0])
+    return float(median_high(bad[bad > 0].tolist() or [0]))
 
 
 def _threshold(test: TestState, failures: float) -> Finding:

@@ -65,6 +65,7 @@ const TABLE_COLUMNS = [
   { name: "Id", exportOnly: true, value: (table) => table.id },
   { name: "Badge", exportOnly: true, value: (table) => project.labels.badge[table.badge] },
   { name: "Note", exportOnly: true, value: tableNote },
+  { name: "Skipped", exportOnly: true, value: skippedTests },
 ];
 
 const TABLE_CHIPS = [
