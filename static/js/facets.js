@@ -1,5 +1,5 @@
 /** @import { Facets } from "./query.js" */
-/** @import { Execution, Exposure, Incident, Job, Run, Story, Subject, Table, Test } from "./types.js" */
+/** @import { Execution, Exposure, Incident, Job, Run, Status, Story, Subject, Table, Test } from "./types.js" */
 import { isTest, project } from "./project.js";
 
 /**
@@ -10,24 +10,45 @@ export function trueNames(conditions) {
   return Object.keys(conditions).filter((name) => conditions[name]);
 }
 
-/** @param {Table} table */
-function folderPaths({ path }) {
-  const folders = path.split("/").slice(0, -1);
-  return folders.map((_, depth) => folders.slice(0, depth + 1).join("/"));
+/**
+ * Returns a function that computes its result only once for each item, which keeps typing quick.
+ * @template {object} Item
+ * @template Result
+ * @param {(item: Item) => Result} compute
+ * @returns {(item: Item) => Result}
+ */
+function prepared(compute) {
+  const results = new WeakMap();
+  return (item) => results.get(item) ?? results.set(item, compute(item)).get(item);
 }
 
 /**
+ * A failed build has the status error, but it must also be found by "failed".
+ * @param {Status} status
+ * @param {boolean} isBuild
+ */
+function statusValues(status, isBuild) {
+  return isBuild && status === "error" ? [status, "build_failed"] : [status];
+}
+
+const foldersOf = prepared((/** @type {Table} */ { path }) => {
+  const folders = path.split("/").slice(0, -1);
+  return folders.map((_, depth) => folders.slice(0, depth + 1).join("/"));
+});
+const schemasOf = prepared((/** @type {Table} */ { database, schema }) => [`${database}.${schema}`, database, schema]);
+
+/**
  * Returns the filters that match an item by the tables that it belongs to.
- * @template Item
+ * @template {object} Item
  * @param {(item: Item) => Table[]} getTables
  * @returns {Facets<Item>["filters"]}
  */
 function tableFilters(getTables) {
   return {
-    table: (item) => getTables(item).map((table) => table.name),
+    table: prepared((item) => getTables(item).map((table) => table.name)),
     badge: (item) => getTables(item).map((table) => table.badge),
-    folder: (item) => getTables(item).flatMap(folderPaths),
-    schema: (item) => getTables(item).flatMap(({ database, schema }) => [`${database}.${schema}`, database, schema]),
+    folder: prepared((item) => getTables(item).flatMap(foldersOf)),
+    schema: prepared((item) => getTables(item).flatMap(schemasOf)),
   };
 }
 
@@ -62,8 +83,11 @@ export function conditionsThrough(names, statesOf) {
   return Object.fromEntries(names.map((name) => [name, (item) => statesOf(item).some(stateConditions[name])]));
 }
 
+const nameText = prepared((/** @type {{title: string}} */ { title }) => title.toLowerCase());
+
 /** @type {Facets<Test>} */
 export const testFacets = {
+  name: nameText,
   has: (test, word) => test.searchText.includes(word),
   filters: {
     ...stateFilters,
@@ -80,11 +104,12 @@ export const testFacets = {
 
 /** @type {Facets<Table>} */
 export const tableFacets = {
-  has: (table, word) => table.searchText.includes(word),
+  name: nameText,
+  has: (table, word) => table.searchText.includes(word) || table.materialization === word,
   filters: {
     ...stateFilters,
     ...tableFilters((/** @type {Table} */ table) => [table]),
-    status: (table) => [table.status, ...table.tests.map((test) => test.status)],
+    status: (table) => [...statusValues(table.status, true), ...table.tests.map((test) => test.status)],
     column: (table) => table.columns.map(({ name }) => name),
     dimension: (table) => table.tests.filter((test) => test.results).map((test) => test.dimension),
   },
@@ -126,12 +151,14 @@ export const subjectFilters = Object.fromEntries(
   Object.keys(testFacets.filters).map((key) => [key, ({ subject }) => (subject ? filterValues(subject, key) : [])]),
 );
 
+const messageText = prepared((/** @type {Incident | Execution} */ { message }) => message.toLowerCase());
+
 /**
  * @param {Incident | Execution} item
  * @param {string} word
  */
-function hasWord({ subject, message }, word) {
-  return subject.searchText.includes(word) || message.toLowerCase().includes(word);
+function hasWord(item, word) {
+  return item.subject.searchText.includes(word) || messageText(item).includes(word);
 }
 
 /**
@@ -146,12 +173,13 @@ function daysBetween(start, end) {
 
 /** @type {Facets<Incident>} */
 export const incidentFacets = {
+  name: ({ subject }) => nameText(subject),
   has: hasWord,
   filters: {
     ...subjectFilters,
-    status: (incident) => [incident.status],
+    status: ({ status, isBuild }) => statusValues(status, isBuild),
     job: (incident) => [incident.run?.job ?? incident.subject.title],
-    on: ({ openedAt, closedAt }) => daysBetween(openedAt, closedAt ?? Infinity),
+    on: prepared(({ openedAt, closedAt }) => daysBetween(openedAt, closedAt ?? Infinity)),
   },
   conditions: {
     ...conditionsThrough(["flaky", "noise", "overdue"], (/** @type {Incident} */ incident) => [incident.subject]),
@@ -169,6 +197,7 @@ export const incidentFacets = {
  * @type {Facets<Story>}
  */
 export const storyFacets = {
+  name: (story) => story.incidents.map(({ subject }) => nameText(subject)).join(" "),
   has: (story, word) => story.title.toLowerCase().includes(word) || story.incidents.some((each) => hasWord(each, word)),
   filters: {
     ...Object.fromEntries(
@@ -177,10 +206,14 @@ export const storyFacets = {
         (/** @type {Story} */ story) => story.incidents.flatMap(values),
       ]),
     ),
-    status: (story) => [story.status],
+    status: ({ status, incidents }) =>
+      statusValues(
+        status,
+        incidents.some((each) => each.isBuild && each.status === status),
+      ),
     owner: (story) => story.owners,
   },
-  conditions: { new: (story) => story.isNew, known: (story) => story.isKnown },
+  conditions: { open: () => true, new: (story) => story.isNew, known: (story) => story.isKnown },
 };
 
 /** @type {Facets<Exposure>} */
@@ -200,8 +233,9 @@ export const exposureFacets = {
 
 /** @type {Facets<Execution>} */
 export const executionFacets = {
+  name: ({ subject }) => nameText(subject),
   has: hasWord,
-  filters: { ...subjectFilters, status: ({ status }) => [status] },
+  filters: { ...subjectFilters, status: ({ status, subject }) => statusValues(status, subject.isTable) },
   conditions: { build: ({ subject }) => subject.isTable },
 };
 
@@ -210,10 +244,10 @@ export const runFacets = {
   has: (run, word) =>
     `${run.job} ${run.command} ${run.selection} ${run.target} ${run.gitSha} ${run.id}`.toLowerCase().includes(word),
   filters: {
-    status: (run) => (run.isMissed ? [] : [run.status]),
+    status: (run) => (run.isMissed ? [] : statusValues(run.status, true)),
     job: (run) => [run.job],
     project: (run) => [run.project],
-    on: ({ startedAt }) => daysBetween(startedAt, startedAt),
+    on: prepared(({ startedAt }) => daysBetween(startedAt, startedAt)),
   },
   conditions: { missed: (run) => run.isMissed },
 };

@@ -1,11 +1,13 @@
-/** @import { Facets, Token } from "./query.js" */
+/** @import { Facets, Term } from "./query.js" */
 /** @import { Content, Status } from "./types.js" */
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { inWords, number } from "./format.js";
+import { searchHints } from "./hints.js";
 import { project } from "./project.js";
-import { isFilter, matching, parseQuery, predicate, queryText, toggled } from "./query.js";
-import { changedAddress, currentRoute, navigate } from "./route.js";
+import { applies, filterText, isFilter, matching, meaningsIn, queryText, selected, toggled } from "./query.js";
+import { changedAddress, navigate } from "./route.js";
+import { currentTerms } from "./vocabulary.js";
 import { statusLabel, statusMark } from "./widgets.js";
 
 /**
@@ -47,69 +49,91 @@ export function tally(items, valuesOf) {
  * @param {string[]} menuKeys
  */
 export function filtered(items, facets, chips, menuKeys) {
-  const { query } = currentRoute();
-  const tokens = parseQuery(query);
-  const shown = matching(items, tokens, facets);
-  /** Counts a key's values while ignoring the key's own filters, because choosing a second value widens the list. */
-  const choices = (/** @type {string} */ key) => {
-    const others = tokens.filter((token) => token.negated || token.key !== key || key === "tag");
-    return tally(others.length === tokens.length ? shown : matching(items, others, facets), facets.filters[key]);
+  const terms = currentTerms();
+  const shown = matching(items, terms, facets);
+  /** Returns the items that match when the key's own filters are ignored, which are those that its values choose from. */
+  const ignoring = (/** @type {string} */ key) => {
+    const others = terms.filter((term) => !isFilter(term, key));
+    return others.length === terms.length ? shown : matching(items, others, facets);
   };
+  const choices = (/** @type {string} */ key) => tally(ignoring(key), facets.filters[key]);
   const keys = new Set(chips.map((chip) => chip.key).filter((key) => key !== "is"));
   const totals = new Map([...keys].map((key) => [key, choices(key)]));
   const chipButtons = chips.map(({ key, value, label }) => {
     const total = key === "is" ? shown.filter(facets.conditions[value]).length : (totals.get(key)?.get(value) ?? 0);
-    const pressed = tokens.some((token) => isFilter(token, key, value));
-    const onclick = () => setQuery(toggled(query, key, value));
+    const pressed = terms.some((term) => isFilter(term, key, value));
+    const onclick = () => setQuery(toggled(terms, key, value));
     const attributes = { class: "chip", "aria-pressed": String(pressed), "data-focus": `${key}:${value}`, onclick };
     return (total > 0 || pressed) && h("button", attributes, label, h("b", {}, number(total)));
   });
-  const typed = tokens.filter((token) => !chips.some(({ key, value }) => isFilter(token, key, value)));
-  const bar = h(
-    "div",
-    { class: "chips", role: "group", "aria-label": "Filters" },
-    chipButtons,
-    [...(project.hasSeveral ? ["project"] : []), ...menuKeys].map((key) => filterMenu(key, query, () => choices(key))),
-    typed.map((token) => tokenChip(token, tokens, Boolean(predicate(token, facets)))),
-  );
-  return { shown, bar };
+  const allMenuKeys = [...(project.hasSeveral ? ["project"] : []), ...menuKeys];
+  const menus = allMenuKeys.map((key) => filterMenu(key, terms, () => choices(key)));
+  const hasControl = (/** @type {Term} */ term) =>
+    (term.meanings.length === 1 && chips.some(({ key, value }) => isFilter(term, key, value))) ||
+    allMenuKeys.some((key) => isFilter(term, key) && soleValue(terms, key));
+  const typed = terms.filter((term) => !hasControl(term)).map((term) => termChip(term, terms, facets));
+  const controls = h("div", { class: "chips", role: "group", "aria-label": "Filters" }, chipButtons, menus, typed);
+  const bar = h("div", { class: "filters" }, controls, searchHints(items, shown, terms, facets));
+  return { shown, bar, ignoring, isSearch: terms.some((term) => applies(term, facets)) };
+}
+
+/**
+ * Returns the value that the search asks of a key, or an empty text unless there is exactly one.
+ * @param {Term[]} terms
+ * @param {string} key
+ */
+function soleValue(terms, key) {
+  const [term, second] = terms.filter((each) => isFilter(each, key));
+  return term && !second && term.meanings.length === 1 && term.meanings[0][0] === key ? term.meanings[0][1] : "";
 }
 
 /**
  * @param {string} key
- * @param {string} query
+ * @param {Term[]} terms
  * @param {() => Map<string, number>} choices It is called only when the menu is about to open.
  */
-function filterMenu(key, query, choices) {
+function filterMenu(key, terms, choices) {
+  const chosen = soleValue(terms, key);
+  const any = h("option", { value: "" }, chosen ? `Any ${key}` : inWords(key));
   const fillMenu = () => {
-    if (menu.length > 1) return;
-    const sorted = [...choices()].filter(([value]) => value).sort(([a], [b]) => a.localeCompare(b, "en"));
-    for (const [value, total] of sorted) menu.append(h("option", { value }, `${value} (${number(total)})`));
+    const totals = [...new Map([[chosen, 0], ...choices()])].filter(([value]) => value);
+    totals.sort(([a], [b]) => a.localeCompare(b, "en"));
+    fill(
+      menu,
+      any,
+      totals.map(([value, total]) => h("option", { value }, `${value} (${number(total)})`)),
+    );
+    menu.value = chosen;
   };
-  const onchange = () => setQuery(toggled(query, key, menu.value));
   const attributes = {
+    class: chosen ? "chosen" : null,
     "aria-label": `Filter by ${key}`,
     "data-focus": key,
-    onchange,
-    onfocus: fillMenu,
-    onpointerdown: fillMenu,
+    onchange: () => setQuery(selected(terms, key, menu.value)),
   };
-  const menu = h("select", attributes, h("option", { value: "" }, inWords(key)));
+  const menu = h("select", attributes, any, chosen && h("option", { value: chosen, selected: true }, chosen));
+  for (const event of ["focus", "pointerdown"]) menu.addEventListener(event, fillMenu, { once: true });
   return menu;
 }
 
 /**
- * @param {Token} token
- * @param {Token[]} tokens
- * @param {boolean} applies
+ * Returns a chip that shows how a term was read, and removes it.
+ * @param {Term} term
+ * @param {Term[]} terms
+ * @param {Facets<any>} facets
  */
-function tokenChip(token, tokens, applies) {
+function termChip(term, terms, facets) {
+  const isHeeded = applies(term, facets);
   const attributes = {
-    class: `chip ${applies ? "token" : "idle"}`,
-    title: applies ? "Remove this filter" : "This filter does not apply to this list",
-    onclick: () => setQuery(queryText(tokens.filter((other) => other !== token))),
+    class: `chip ${isHeeded ? "token" : "idle"}`,
+    title: isHeeded ? "Remove this filter" : "This filter does not apply to this list",
+    onclick: () => setQuery(queryText(terms.filter((other) => other !== term))),
   };
-  return h("button", attributes, h("span", {}, token.typed), h("b", { "aria-hidden": "true" }, "×"));
+  const read = meaningsIn(term, facets).filter(([key]) => key);
+  const isShort = read.length > 0 && read.length <= 2 && (read[0][0] === "on" || (term.key && read.length === 1));
+  const filters = isShort && read.map(([key, value]) => (term.negated ? "-" : "") + filterText(key, value));
+  const label = filters ? filters.join(term.negated ? " " : " or ") : term.typed;
+  return h("button", attributes, h("span", {}, label), h("b", { "aria-hidden": "true" }, "×"));
 }
 
 /**
@@ -118,7 +142,7 @@ function tokenChip(token, tokens, applies) {
  * @param {Item[]} items
  * @param {(item: Item) => boolean} isListed
  */
-export function unlessRemoved(items, isListed = (item) => !item.removed) {
-  const wantsRemoved = parseQuery(currentRoute().query).some((token) => isFilter(token, "is", "removed"));
-  return items.filter(wantsRemoved ? (item) => item.removed : isListed);
+export function unlessRemoved(items, isListed = () => true) {
+  const wantsRemoved = currentTerms().some((term) => isFilter(term, "is", "removed"));
+  return items.filter((item) => (item.removed ? wantsRemoved : isListed(item)));
 }

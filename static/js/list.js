@@ -23,6 +23,8 @@ const TITLE_LINE = 20;
 const MAX_ROWS_DRAWN_AT_ONCE = 60;
 const SHORT_LIST_ROWS = 6;
 const SPARE_ROWS = 6;
+// A short list stays unfolded, so that Back finds the row that was left.
+const unfoldedLists = new Set();
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
@@ -110,8 +112,15 @@ export function listAsRows(items, columns) {
  */
 export function shortList(items, columns, rowHeight) {
   const listOf = (/** @type {Item[]} */ rows) => list(rows, columns, { whenEmpty: "", rowHeight });
-  if (items.length <= SHORT_LIST_ROWS + 2 || currentRoute().settings.has("sort")) return listOf(items);
-  const showAll = h("button", { onclick: () => fill(holder, listOf(items)) }, `Show all ${number(items.length)}`);
+  const name = `${location.hash} ${columns.map((column) => column.name)} ${items.length}`;
+  if (items.length <= SHORT_LIST_ROWS + 2 || currentRoute().settings.has("sort") || unfoldedLists.has(name))
+    return listOf(items);
+  const onclick = () => {
+    unfoldedLists.add(name);
+    fill(holder, listOf(items));
+    /** @type {HTMLElement | null} */ (holder.querySelector(`[data-row="${SHORT_LIST_ROWS}"] a`))?.focus();
+  };
+  const showAll = h("button", { onclick }, `Show all ${number(items.length)}`);
   const holder = h("div", {}, listOf(items.slice(0, SHORT_LIST_ROWS)), h("p", { class: "more" }, showAll));
   return holder;
 }
@@ -120,7 +129,9 @@ export function shortList(items, columns, rowHeight) {
 function openClickedRow(event) {
   const target = /** @type {HTMLElement} */ (event.target);
   if (target.closest("a, button") || getSelection()?.toString()) return;
-  /** @type {HTMLElement | null | undefined} */ (target.closest("tr")?.querySelector("a.title"))?.click();
+  const link = /** @type {HTMLElement | null | undefined} */ (target.closest("tr")?.querySelector("a.title"));
+  link?.focus({ preventScroll: true });
+  link?.click();
 }
 
 /**

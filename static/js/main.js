@@ -6,9 +6,10 @@ import { byId, fill } from "./dom.js";
 import { duration, HOUR } from "./format.js";
 import { setUpKeyboard } from "./keyboard.js";
 import { loadColumns } from "./lineage/flow.js";
+import { rememberFocus, showFirstRows } from "./place.js";
 import { moment, project } from "./project.js";
 import { parseQuery } from "./query.js";
-import { address, changedAddress, currentRoute, navigate } from "./route.js";
+import { address, changedAddress, currentRoute, navigate, parseRoute } from "./route.js";
 import { NARROW, PHONE } from "./screen.js";
 import { setUpTheme } from "./theme.js";
 import { adviceView } from "./views/advice.js";
@@ -56,10 +57,15 @@ const VIEWS = new Map(
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const projectTitle = document.title;
-/** @type {Map<string, number>} */
-const scrollPositions = new Map();
+/**
+ * How each address was left, for Back and Forward.
+ * @type {Map<string, {top: number, search: string, refocus: ReturnType<typeof rememberFocus>}>}
+ */
+const places = new Map();
 let shownPath = "";
 let shownAddress = "";
+// An item's page has no search of its own, so its tabs keep that of the list which led to it.
+let keptSearch = "";
 
 /**
  * An exposure's page has a table's address.
@@ -69,38 +75,47 @@ function tabOf({ view, id }) {
   return view === "table" && id.startsWith("exposure.") ? "dashboards" : VIEWS.get(view)?.tab;
 }
 
-async function showRoute() {
+/** @param {Event} [event] */
+async function showRoute(event) {
   const { hash } = location;
   const route = currentRoute();
   const view = VIEWS.get(route.view);
-  scrollPositions.set(shownAddress, scrollY);
+  // Only an entry of the history that was shown before has a state when the browser goes to it.
+  const returnedTo = event?.isTrusted && history.state && hash !== shownAddress ? places.get(hash) : undefined;
+  if (!history.state) history.replaceState({}, "");
   if (parseQuery(route.query).some(({ key }) => key === "column")) await loadColumns();
   const content = route.view && (await (view?.draw(route) ?? missingView("page")));
   if (hash !== location.hash) return;
 
-  const focused = document.activeElement?.getAttribute("data-focus");
+  const path = `${route.view}/${route.id}`;
+  const isTyping = document.activeElement === searchBox;
+  const isNewSearch = route.query !== parseRoute(shownAddress).query;
+  const refocus = rememberFocus();
+  places.set(shownAddress, { top: scrollY, search: keptSearch, refocus });
+  if (returnedTo) keptSearch = returnedTo.search;
+  else if (!route.id || route.query || (path === shownPath && isNewSearch)) keptSearch = route.query;
   fill(byId("view"), route.view && foundDashboards(route), content);
   byId("view").hidden = !route.view;
   byId("overview").hidden = Boolean(route.view);
   if (searchBox.value !== route.query) searchBox.value = route.query;
   for (const tab of byId("tabs").querySelectorAll("a")) {
     const name = tab.dataset.view ?? "";
-    tab.href = address(name, { q: name && route.query });
+    tab.href = address(name, { q: name && keptSearch });
     tab.ariaCurrent = name === (tabOf(route) ?? route.view) ? "page" : null;
     if (tab.ariaCurrent && PHONE.matches) byId("tabs").scrollTo(tab.offsetLeft - innerWidth / 2, 0);
   }
   const heading = byId("view").querySelector("h1")?.textContent;
   document.title = heading ? `${heading} · ${projectTitle}` : projectTitle;
 
-  const path = `${route.view}/${route.id}`;
-  if (path !== shownPath) {
-    scrollTo(0, scrollPositions.get(hash) ?? 0);
-    if (shownPath && document.activeElement !== searchBox) byId("main").focus({ preventScroll: true });
-  } else if (focused) {
-    /** @type {HTMLElement | null} */ (document.querySelector(`[data-focus="${CSS.escape(focused)}"]`))?.focus();
+  if (returnedTo || path !== shownPath) scrollTo(0, returnedTo?.top ?? 0);
+  if (!returnedTo && isNewSearch && (isTyping || path === shownPath)) showFirstRows(isTyping);
+  // A long list draws the rows in view on this event, and one of them may be due the focus.
+  dispatchEvent(new Event("viewshown"));
+  if (shownPath && !isTyping) {
+    const hasFocus = returnedTo ? returnedTo.refocus() : path === shownPath && refocus(false);
+    if (!hasFocus) byId("main").focus({ preventScroll: true });
   }
   [shownPath, shownAddress] = [path, hash];
-  dispatchEvent(new Event("viewshown"));
 }
 
 /** Continuous typing makes only one entry in the browser's history. */

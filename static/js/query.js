@@ -1,109 +1,180 @@
 /**
  * The search box's text: words, and `key:value` filters. A leading minus excludes.
- * @typedef {{key: string, value: string, negated: boolean, typed: string}} Token
+ * @typedef {object} Token
+ * @property {string} key Empty for a word.
+ * @property {string} value
+ * @property {boolean} negated
+ * @property {string} typed
+ * @property {boolean} afterComma
+ */
+
+/**
+ * One or more tokens, with what they stand for in this report.
+ * @typedef {object} TermFields
+ * @property {[key: string, value: string][]} meanings It matches by any of them. An empty key stands for text.
+ * @property {number} clause Terms that were joined by "or" or a comma share this number.
+ * @typedef {Token & TermFields} Term
  */
 
 /**
  * Describes how a list is searched.
  * @template Item
  * @typedef {object} Facets
- * @property {(item: Item, word: string) => boolean} has Whether the item contains a lower-cased word.
+ * @property {(item: Item, word: string) => unknown} has Whether the item contains a lower-cased word.
+ * @property {(item: Item) => string} [name] Its lower-cased name, for a list whose messages mention statuses.
  * @property {Record<string, (item: Item) => string[]>} filters The item's values for each key.
  * @property {Record<string, (item: Item) => unknown>} conditions The test for each value of `is:`.
  */
 
-const FILTER_KEYS =
+export const FILTER_KEYS =
   "status is owner tag layer dimension badge type kind table column cause folder schema job source suite project on".split(
     " ",
   );
+/** @type {Record<string, string>} */
+const KEY_ALIASES = { state: "status", result: "status", model: "table", date: "on", day: "on", test: "", name: "" };
 // Repeating a word, `is:` or `tag:` requires all of the values. Repeating any other key requires one of them.
 const NARROWING_KEYS = ["", "is", "tag"];
+
+const ANY_KEY = [...FILTER_KEYS, ...Object.keys(KEY_ALIASES)].join("|");
+const TOKEN_PATTERN = new RegExp(
+  [
+    String.raw`(?<comma>[,;]\s*)?(?<typed>(?<minus>[-–—−])?`,
+    // A space may follow the colon, unless the next thing is a filter or an exclusion of its own.
+    String.raw`(?:(?<key>${ANY_KEY})(?:e?s)?(?<sign>\s*:[!-]?|!?=)(?:\s+(?![\s-]|(?:${ANY_KEY})s?:))?)?`,
+    String.raw`(?:"(?<quoted>(?:\\.|[^"])*)"?|[“”„](?<curly>[^“”"]*)[“”"]?|['‘’](?<single>[^'‘’]*)['‘’]?`,
+    // The comma in a number such as 1,200 separates nothing.
+    String.raw`|(?<bare>(?:[^\s,;]|(?<=\d),(?=\d{3}\b))*)))`,
+  ].join(""),
+  "gi",
+);
 
 /**
  * @param {string} query
  * @returns {Token[]}
  */
 export function parseQuery(query) {
-  const pattern = new RegExp(String.raw`(-?)(?:(${FILTER_KEYS.join("|")}):)?(?:"((?:\\.|[^"])*)"?|(\S*))`, "gi");
-  return [...query.matchAll(pattern)]
-    .map(([typed, minus, key = "", quoted, bare]) => ({
-      key: key.toLowerCase(),
-      value: quoted?.replace(/\\(.)/g, "$1") ?? bare,
-      negated: minus === "-",
+  const tokens = [...query.matchAll(TOKEN_PATTERN)].map(({ groups = {} }) => {
+    const { comma, typed, minus, key = "", sign = "", quoted, curly, single, bare } = groups;
+    return {
+      key: KEY_ALIASES[key.toLowerCase()] ?? key.toLowerCase(),
+      value: quoted?.replace(/\\(.)/g, "$1") ?? curly ?? single ?? bare,
+      negated: Boolean(minus) || /[!-]/.test(sign),
       typed,
-    }))
-    .filter((token) => token.value);
+      afterComma: Boolean(comma),
+    };
+  });
+  return tokens.filter((token) => token.value);
 }
 
 /**
- * @param {string} key
+ * @param {string} key Empty for a word.
  * @param {string} value
  */
 export function filterText(key, value) {
-  return `${key}:${/[\s"\\]/.test(value) ? `"${value.replace(/["\\]/g, "\\$&")}"` : value}`;
+  const text = /[\s"\\,;]|^[-!'‘’“”„]/.test(value) ? `"${value.replace(/["\\]/g, "\\$&")}"` : value;
+  return key ? `${key}:${text}` : text;
 }
 
-/** @param {string} value */
-function normalised(value) {
-  return value.toLowerCase().replace(/^@/, "");
+/** @param {Term[]} terms */
+export function queryText(terms) {
+  return terms
+    .map(({ typed, clause }, index) => (terms[index - 1]?.clause === clause ? `or ${typed}` : typed))
+    .join(" ");
 }
 
 /**
- * @param {Token} token
+ * Returns whether the term asks for this value of the key, or for any value if none is given.
+ * @param {Term} term
  * @param {string} key
- * @param {string} value
+ * @param {string} [value]
  */
-export function isFilter(token, key, value) {
-  return !token.negated && token.key === key && normalised(token.value) === normalised(value);
-}
-
-/** @param {Token[]} tokens */
-export function queryText(tokens) {
-  return tokens.map((token) => token.typed).join(" ");
+export function isFilter({ negated, meanings, key: typedKey }, key, value) {
+  if (negated) return false;
+  if (value === undefined) return typedKey === key || meanings[0]?.[0] === key;
+  return meanings.some((meaning) => meaning[0] === key && meaning[1] === value);
 }
 
 /**
  * Returns the query with one filter switched on or off.
- * @param {string} query
+ * @param {Term[]} terms
  * @param {string} key
  * @param {string} value
  */
-export function toggled(query, key, value) {
-  const tokens = parseQuery(query);
-  const others = tokens.filter((token) => !isFilter(token, key, value));
-  return `${queryText(others)} ${others.length < tokens.length ? "" : filterText(key, value)}`.trim();
+export function toggled(terms, key, value) {
+  const others = terms.filter((term) => !isFilter(term, key, value));
+  return `${queryText(others)} ${others.length < terms.length ? "" : filterText(key, value)}`.trim();
 }
 
 /**
- * Returns a function that tests an item against the token, ignoring any minus. An unknown filter gives undefined.
- * @template Item
- * @param {Pick<Token, "key" | "value">} token
- * @param {Facets<Item>} facets
- * @returns {((item: Item) => unknown) | undefined}
+ * Returns the query with this as the key's only value. An empty value clears the key.
+ * @param {Term[]} terms
+ * @param {string} key
+ * @param {string} value
  */
-export function predicate({ key, value }, { has, filters, conditions }) {
-  const wanted = normalised(value);
-  if (!key) return (item) => has(item, wanted);
-  if (key === "is") return Object.hasOwn(conditions, wanted) ? conditions[wanted] : undefined;
-  return filters[key] && ((item) => filters[key](item).some((each) => normalised(each) === wanted));
+export function selected(terms, key, value) {
+  return `${queryText(terms.filter((term) => !isFilter(term, key)))} ${value && filterText(key, value)}`.trim();
+}
+
+/**
+ * Returns the meanings of a term that a list can test.
+ * @param {Term} term
+ * @param {Facets<any>} facets
+ */
+export function meaningsIn({ meanings, negated }, { filters, conditions }) {
+  const known = meanings.filter(([key, value]) =>
+    key === "is" ? Object.hasOwn(conditions, value) : !key || filters[key],
+  );
+  // Excluding "pass" must not hide a failing test of a column named passenger_id.
+  return negated && known[0]?.[0] ? known.filter(([key]) => key) : known;
+}
+
+/**
+ * Returns whether a list heeds the term. A value that does not exist is heeded, and matches nothing.
+ * @param {Term} term
+ * @param {Facets<any>} facets
+ */
+export function applies(term, facets) {
+  return term.meanings.length ? meaningsIn(term, facets).length > 0 : term.key in facets.filters;
+}
+
+/**
+ * @template Item
+ * @param {Term} term
+ * @param {Facets<Item>} facets
+ * @returns {(item: Item) => boolean}
+ */
+function predicate(term, facets) {
+  const byKey = Map.groupBy(meaningsIn(term, facets), ([key]) => key);
+  /** @type {((item: Item) => boolean)[]} */
+  const checks = [...byKey].map(([key, meanings]) => {
+    const values = meanings.map(([, value]) => value);
+    // The word "fail" must not find a warning that says "2 rows fail", but that phrase must.
+    const name = byKey.has("status") && facets.name;
+    if (!key)
+      return (item) =>
+        values.some((text, index) => (name && !index ? name(item).includes(text) : facets.has(item, text)));
+    if (key === "is") return (item) => values.some((name) => facets.conditions[name](item));
+    const wanted = new Set(values);
+    return (item) => facets.filters[key](item).some((value) => wanted.has(value));
+  });
+  return (item) => checks.some((check) => check(item)) !== term.negated;
 }
 
 /**
  * Filters that the list does not know are ignored, so that one query serves every view.
  * @template Item
  * @param {Item[]} items
- * @param {Token[]} tokens
+ * @param {Term[]} terms
  * @param {Facets<Item>} facets
  */
-export function matching(items, tokens, facets) {
-  /** @type {Map<string, ((item: Item) => unknown)[]>} */
-  const alternatives = new Map();
-  for (const [index, { key, value, negated }] of tokens.entries()) {
-    const has = predicate({ key, value }, facets);
-    if (!has) continue;
-    const group = negated || NARROWING_KEYS.includes(key) ? String(index) : key;
-    alternatives.set(group, [...(alternatives.get(group) ?? []), negated ? (item) => !has(item) : has]);
-  }
-  const groups = [...alternatives.values()];
+export function matching(items, terms, facets) {
+  const heeded = terms.filter((term) => applies(term, facets));
+  const keyOf = (/** @type {Term} */ term) => (term.negated ? "" : (meaningsIn(term, facets)[0]?.[0] ?? term.key));
+  const alternatives = Map.groupBy(heeded, (term) => {
+    const key = keyOf(term);
+    const isMixed = heeded.some((other) => other.clause === term.clause && keyOf(other) !== key);
+    return isMixed || NARROWING_KEYS.includes(key) ? term.clause : key;
+  });
+  const groups = [...alternatives.values()].map((group) => group.map((term) => predicate(term, facets)));
   return items.filter((item) => groups.every((group) => group.some((holds) => holds(item))));
 }

@@ -65,6 +65,6 @@ export function changedAddress(changes) {
  * @param {{replace?: boolean}} [options]
  */
 export function navigate(target, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", target);
+  history[replace ? "replaceState" : "pushState"]({}, "", target);
   dispatchEvent(new HashChangeEvent("hashchange"));
 }

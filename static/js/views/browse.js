@@ -3,8 +3,9 @@ import { h } from "../dom.js";
 import { tableFacets } from "../facets.js";
 import { tally } from "../filters.js";
 import { number } from "../format.js";
-import { filterText, isFilter, matching, parseQuery, queryText } from "../query.js";
+import { filterText, isFilter, matching, queryText } from "../query.js";
 import { changedAddress, currentRoute, navigate } from "../route.js";
+import { currentTerms } from "../vocabulary.js";
 
 /** @type {Record<string, {label: string, separator?: string}>} */
 const BROWSE_BY = {
@@ -21,13 +22,14 @@ const OPEN_WHOLE_UP_TO = 40;
  * @param {Table[]} tables
  */
 export function groupTree(tables) {
-  const { query, settings } = currentRoute();
+  const { settings } = currentRoute();
   const key = Object.keys(BROWSE_BY).find((name) => name === settings.get("by")) ?? "folder";
   // A flat group is split on a line break, which leaves its names whole.
   const { separator = "\n" } = BROWSE_BY[key];
-  const tokens = parseQuery(query);
-  const others = tokens.filter((token) => token.key !== key || token.negated);
-  const chosen = tokens.filter((token) => !others.includes(token)).map((token) => token.value + separator);
+  const terms = currentTerms();
+  const others = terms.filter((term) => !isFilter(term, key));
+  const own = terms.filter((term) => isFilter(term, key));
+  const chosen = own.flatMap(({ meanings }) => meanings.map(([, value]) => value + separator));
   const candidates = matching(tables, others, tableFacets);
   const totals = tally(candidates, key === "schema" ? schemaBranches : tableFacets.filters[key]);
   // The separator sorts before any letter, so that a branch comes directly before its children.
@@ -56,7 +58,7 @@ export function groupTree(tables) {
     const depth = parts.length - 1;
     const parent = value.slice(0, value.lastIndexOf(separator) + 1);
     const isOpen = branches.length <= OPEN_WHOLE_UP_TO || !parent || chosen.some((each) => each.startsWith(parent));
-    const isChosen = tokens.some((token) => isFilter(token, key, value));
+    const isChosen = own.some((term) => isFilter(term, key, value));
     return isOpen && entry(parts[depth], filterText(key, value), totals.get(value) ?? 0, isChosen, depth);
   });
   const options = Object.entries(BROWSE_BY).map(([value, { label }]) =>
@@ -64,7 +66,7 @@ export function groupTree(tables) {
   );
   const onchange = () => navigate(changedAddress({ by: menu.value }));
   const menu = h("select", { "aria-label": "Browse by", "data-focus": "browse", onchange }, options);
-  const all = entry("All", "", candidates.length, !chosen.length);
+  const all = entry("All", "", candidates.length, !own.length);
   return h("nav", { class: "tree", "aria-label": "Browse tables" }, menu, h("ul", {}, all, entries));
 }
 

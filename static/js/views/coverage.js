@@ -2,12 +2,13 @@
 /** @import { Table } from "../types.js" */
 import { h } from "../dom.js";
 import { tableFacets } from "../facets.js";
-import { filtered } from "../filters.js";
+import { filtered, tally } from "../filters.js";
 import { count, inWords, number } from "../format.js";
 import { project, URGENCY } from "../project.js";
-import { filterText } from "../query.js";
-import { address } from "../route.js";
+import { filterText, selected } from "../query.js";
+import { address, changedAddress } from "../route.js";
 import { NARROW, PHONE } from "../screen.js";
+import { currentTerms } from "../vocabulary.js";
 import { note, statusLabel, titleLink } from "../widgets.js";
 import { twoLines } from "./columns.js";
 import { figureTiles, listParts } from "./frame.js";
@@ -45,7 +46,7 @@ export function coverageView() {
     { key: "is", value: "untested", label: "Untested" },
     { key: "is", value: "partial", label: "Some columns untested" },
   ];
-  const { shown, bar } = filtered(tables, tableFacets, chips, ["owner", "layer", "tag", "dimension"]);
+  const { shown, bar, ignoring } = filtered(tables, tableFacets, chips, ["owner", "layer", "tag", "dimension"]);
   const dimensionCounts = new Map(shown.map((table) => [table, covered(table)]));
   shown.sort((a, b) => (dimensionCounts.get(a) ?? 0) - (dimensionCounts.get(b) ?? 0));
   /** @type {Column<Table>[]} */
@@ -78,11 +79,14 @@ export function coverageView() {
     whenEmpty: "No table matches the search.",
     rowHeight: PHONE.matches ? 54 : 40,
   });
+  const candidates = ignoring("dimension");
+  const totals = tally(candidates, tableFacets.filters.dimension);
+  const terms = currentTerms();
   const tiles = dimensions.map((dimension) => ({
     label: inWords(dimension),
-    value: number(project.coverage[dimension]),
-    detail: `of ${count(tables.length, "table")}`,
-    href: address("coverage", { q: filterText("dimension", dimension) }),
+    value: number(totals.get(dimension) ?? 0),
+    detail: `of ${count(candidates.length, "table")}`,
+    href: changedAddress({ q: selected(terms, "dimension", dimension) }),
   }));
   return [heading, figureTiles(tiles), bar, rows];
 }

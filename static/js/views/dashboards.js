@@ -6,8 +6,9 @@ import { exposureFacets } from "../facets.js";
 import { filtered } from "../filters.js";
 import { count, inWords } from "../format.js";
 import { detailOf, moment, project } from "../project.js";
-import { matching, parseQuery } from "../query.js";
+import { matching, queryText } from "../query.js";
 import { address } from "../route.js";
+import { currentTerms } from "../vocabulary.js";
 import { aboutCard, card, facts, hasNoBuild, nameLinks, note, plainTable, stateMark, statusMark } from "../widgets.js";
 import { timeColumn, twoLines } from "./columns.js";
 import { crumbs, listParts, twoColumns, viewHeading } from "./frame.js";
@@ -62,14 +63,14 @@ export function dashboardsView() {
  * Returns a line of the dashboards whose names have the searched words, for the views that list other things.
  * @param {Route} route
  */
-export function foundDashboards({ view, query }) {
-  const words = parseQuery(query).filter(({ key }) => !key);
+export function foundDashboards({ view }) {
+  const words = currentTerms().filter(({ key }) => !key);
   if (view === "dashboards" || words.every(({ negated }) => negated)) return null;
-  const found = matching(project.exposures, words, exposureFacets);
+  const found = matching(project.exposures, words, { ...exposureFacets, filters: {}, conditions: {} });
   const links = found
     .slice(0, MAX_FOUND)
     .map((each) => h("span", { class: "row" }, h("a", { href: each.href }, each.name), verdictMark(each)));
-  const href = address("dashboards", { q: words.map(({ typed }) => typed).join(" ") });
+  const href = address("dashboards", { q: queryText(words) });
   const all = found.length > MAX_FOUND && h("a", { href }, `All ${count(found.length, "dashboard")}`);
   return found.length > 0 && h("p", { id: "found-dashboards", class: "card row" }, note("Dashboards"), links, all);
 }

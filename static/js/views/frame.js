@@ -4,8 +4,9 @@
 import { h } from "../dom.js";
 import { copyLink, csvButton } from "../export.js";
 import { list, listAsRows } from "../list.js";
-import { isFilter, matching, parseQuery, queryText } from "../query.js";
+import { isFilter, matching, queryText } from "../query.js";
 import { address, changedAddress, currentRoute } from "../route.js";
+import { currentTerms } from "../vocabulary.js";
 import { emptyNote, note } from "../widgets.js";
 
 // Each group of views shares a tab, and each view has a label.
@@ -74,11 +75,9 @@ export function figureTiles(figures) {
  * @param {string} [opposite] It leaves the search, as nothing is both.
  */
 export function narrowed(items, facets, condition, opposite = condition) {
-  const kept = parseQuery(currentRoute().query).filter(
-    (token) => !isFilter(token, "is", condition) && !isFilter(token, "is", opposite),
-  );
+  const kept = currentTerms().filter((term) => !isFilter(term, "is", condition) && !isFilter(term, "is", opposite));
   const q = `${queryText(kept)} is:${condition}`.trim();
-  return { found: matching(items, parseQuery(q), facets), q, href: changedAddress({ q }) };
+  return { found: matching(items, kept, facets).filter(facets.conditions[condition]), q, href: changedAddress({ q }) };
 }
 
 /**

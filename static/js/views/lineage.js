@@ -12,8 +12,8 @@ import { pathsOf } from "../lineage/paths.js";
 import { lineagePicture } from "../lineage/picture.js";
 import { nodeState, testsState } from "../lineage/state.js";
 import { incidentAt, project, tablesOf, URGENCY } from "../project.js";
-import { parseQuery, predicate } from "../query.js";
 import { changedAddress, navigate } from "../route.js";
+import { currentTerms } from "../vocabulary.js";
 import { emptyNote, lineageAddress, note } from "../widgets.js";
 import { missingView, plainCard, viewHeading } from "./frame.js";
 
@@ -143,16 +143,16 @@ export async function lineageView({ id, query, settings }) {
   const table = chosen && chosen.kind !== "exposure" && chosen.columnCount > 0 && chosen;
   if (table) await loadColumns();
   const tables = project.tables.filter((each) => !each.removed);
-  const { shown, bar } = filtered(tables, tableFacets, [], []);
-  const tokens = parseQuery(query);
-  const isSearch = tokens.some((token) => predicate(token, tableFacets));
+  const { shown, bar, isSearch } = filtered(tables, tableFacets, [], []);
   const { nodes, caption } = chosen ? { nodes: [chosen], caption: "" } : openingFocus(shown, isSearch);
   const wanted = chosen ? (settings.get("column") ?? "") : "";
   const column = table ? columnNamed(table, wanted) : undefined;
-  const searched = tokens.filter(({ key, negated }) => key === "column" && !negated);
+  const searched = currentTerms().flatMap(({ key, negated, meanings }) =>
+    key === "column" && !negated ? meanings : [],
+  );
   const found = (/** @type {GraphNode} */ node) =>
-    searched.flatMap(({ value }) => (node.kind !== "exposure" && columnNamed(node, value)) || []);
-  const columns = chosen ? (column ? [column] : []) : nodes.flatMap(found);
+    searched.flatMap(([, value]) => (node.kind !== "exposure" && columnNamed(node, value)) || []);
+  const columns = chosen ? (column ? [column] : []) : [...new Set(nodes.flatMap(found))];
 
   const name = column ? `${column.table.name}.${column.name}` : chosen?.name;
   const title = name ? ["Lineage", h("span", { class: "on" }, " of "), name] : "Lineage";

@@ -85,6 +85,8 @@ export function testsView() {
     heading,
     bar,
     rows,
-    removed > 0 && !tests[0]?.removed && h("p", { class: "note" }, "Not listed and not counted: ", removedLink, "."),
+    removed > 0 &&
+      !tests.some((test) => test.removed) &&
+      h("p", { class: "note" }, "Not listed and not counted: ", removedLink, "."),
   ];
 }
