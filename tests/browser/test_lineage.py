@@ -124,6 +124,7 @@ def test_a_wide_fan_is_folded_unfolds_in_place_and_fits_with_its_names_whole(vis
         page.keyboard.press("Enter")
         expect(page.locator(".node.fold b")).to_have_text(f"{hidden} more")
         expect(node(page, "hub")).to_be_in_viewport(ratio=1)
+        expect(node(page, "hub")).to_be_focused()
     assert page.locator(".node b").evaluate_all("all => all.every((name) => name.scrollWidth <= name.clientWidth)")
     assert node(page, long_name).evaluate("box => box.scrollHeight <= box.clientHeight")
     page.click("text=Fit")

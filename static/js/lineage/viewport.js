@@ -81,8 +81,8 @@ export function viewport(sheet, { width, height }, first) {
     if (earlier) place(earlier.point, middleOf(frame), earlier.scale);
     else if (pinned && kept) {
       place(pointUnder(middleOf(kept)), pinned.at, pinned.scale);
-      // The fold that had the focus may be gone, or far away.
-      kept.focus();
+      // The fold that had the focus may be gone or far away. This runs after the page has placed the focus.
+      queueMicrotask(() => kept.focus());
     } else
       place(pointUnder(middleOf(first)), middleOf(frame), PHONE.matches ? 1 : Math.max(ZOOM.readable, fittingScale()));
     pinned = undefined;
