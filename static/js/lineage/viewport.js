@@ -97,6 +97,8 @@ export function viewport(sheet, { width, height }, first) {
   sheet.addEventListener("click", ({ target }) => {
     const link = /** @type {Element} */ (target).closest("a");
     if (!link) return;
+    // A busy browser may not have reported the last scroll yet.
+    remember();
     // Unlike Back, a click on a box asks for a fresh look at it.
     leftAt.delete(link.hash);
     const id = link.dataset.pins;
