@@ -67,7 +67,13 @@ test("a second status widens the list, and a second tag or word narrows it", () 
 });
 
 test("commas and the word or list alternatives", () => {
-  finds(["orders", "order lines"], "owner:@crm, owner:@finance", "owner:crm,finance", "@crm; @finance", "fail or flaky");
+  finds(
+    ["orders", "order lines"],
+    "owner:@crm, owner:@finance",
+    "owner:crm,finance",
+    "@crm; @finance",
+    "fail or flaky",
+  );
   finds(["orders", "order lines", "people"], "tag:gold,daily", "tag:gold OR daily", "order, people");
   finds(["orders"], "status:fail, orders");
 });
