@@ -8,21 +8,23 @@ from typing import NamedTuple
 import duckdb
 
 import fixtures
+from benchmarks import varied
 from fixtures import captures
 from fixtures.captures.enlarge import HISTORY_TABLES
 
 CAPTURE = captures.FOLDER / "harbor-0.25"
 # The capture's last run was on the day before.
 END = datetime(2027, 1, 1, tzinfo=UTC)
-_DEMO_SIZE = 5
 
 
 class Case(NamedTuple):
     copies: int = 1
     months: int = 1
     days_back: int = 32
-    # The capture as it is, the capture with a run every hour, or the demo's generator.
+    # The capture as it is, the capture with a run every hour, or the varied project.
     data: str = "capture"
+    # How many more of the varied project's tests fail on its last night.
+    failures: int = 500
     on_duckdb: bool = False
 
 
@@ -35,13 +37,14 @@ CASES = {
     "25-hourly": Case(25, data="hourly"),
     "25-duckdb": Case(25, on_duckdb=True),
     "250-duckdb": Case(250, on_duckdb=True),
-    "demo": Case(days_back=90, data="demo"),
-    "demo-duckdb": Case(days_back=90, data="demo", on_duckdb=True),
+    "varied": Case(days_back=90, data="varied"),
+    "varied-9-days": Case(days_back=9, data="varied"),
+    "varied-9-days-50-failures": Case(days_back=9, data="varied", failures=50),
 }
 
 
 def expected_tests(case: Case) -> int | None:
-    if case.data == "demo":
+    if case.data == "varied":
         return None
     total: int = sum(json.loads((CAPTURE / "expected.json").read_bytes())["totals"].values())
     return case.copies * total
@@ -49,8 +52,9 @@ def expected_tests(case: Case) -> int | None:
 
 def load(case: Case, target: str, schema: str, folder: Path, *, until_today: bool) -> None:
     draft = folder / "draft.duckdb"
-    if case.data == "demo":
-        fixtures.build_warehouse(draft, as_of=END, size=_DEMO_SIZE)
+    if case.data == "varied":
+        project = varied.varied_project(case.failures)
+        fixtures.build_warehouse(draft, as_of=END, size=varied.SIZE, days=case.days_back, project=project)
     elif case.data == "hourly":
         captures.load(CAPTURE, draft, schema=fixtures.SCHEMA, months=24)
         _turn_days_into_hours(draft)

@@ -2,11 +2,12 @@
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -14,11 +15,12 @@ from statistics import median
 from benchmarks.cases import CASES, END, expected_tests, load
 from benchmarks.edr import Edr
 from benchmarks.postgres import OWN_SCHEMA, temporary_postgres
-from benchmarks.timing import DQREPORT, Command, print_heading, print_row, run
+from benchmarks.timing import DQREPORT, Command, peak_megabytes, print_heading, print_row, run
 
 COLUMNS = (
     "Case".ljust(max(map(len, CASES))),
-    *("Tests", "Time (s)", "Floor (s)", "Time / floor", "Memory (MB)", "File (MB)", "edr (s)", "edr / time"),
+    *("Tests", "Floor (s)", "Cold (s)", "Next night (s)", "Cold / floor", "Next night / floor"),
+    *("Memory (MB)", "File (MB)", "edr (s)", "edr / next night"),
 )
 # Beyond these it takes over half an hour.
 CASES_FOR_EDR = ("1", "25")
@@ -57,31 +59,46 @@ def measure(name: str, server: str, folder: Path, arguments: argparse.Namespace)
     if case.on_duckdb or not arguments.loaded:
         # edr always reads up to now.
         until_today = bool(edr)
-        # In a process of its own, since a child's peak memory starts from its parent's.
+        # In a process of its own, which gives its memory back.
         with ProcessPoolExecutor(1, get_context("spawn")) as loader:
             loader.submit(load, case, target, schema, folder, until_today=until_today).result()
-    as_of = f"{datetime.now(UTC) if edr else END:%Y-%m-%d}"
-    floor: Command = [sys.executable, Path(__file__).with_name("floor.py").absolute(), server, schema, as_of]
-    report: Command = [
-        *(DQREPORT, "report", f"--url={'duckdb:///' * case.on_duckdb}{target}", f"--schema={schema}"),
-        *(f"--as-of={as_of}", f"--days-back={case.days_back}", "--file-path=report.html", "--quiet-logs"),
-    ]
-    # This run also warms the caches.
-    run([*report, "--json-path=report.json"], folder)
+    as_of = (datetime.now(UTC) if edr else END).date()
+    floor: Command = [sys.executable, Path(__file__).with_name("floor.py").absolute(), server, schema, str(as_of)]
+
+    def report(day: date) -> Command:
+        return [
+            *(DQREPORT, "report", f"--url={'duckdb:///' * case.on_duckdb}{target}", f"--schema={schema}"),
+            *(f"--as-of={day}", f"--days-back={case.days_back}", "--file-path=report.html", "--quiet-logs"),
+        ]
+
+    def cache(copy_of: str = "") -> dict[str, str]:
+        own = tempfile.mkdtemp(dir=folder)
+        return {"XDG_CACHE_HOME": shutil.copytree(copy_of, own, dirs_exist_ok=True) if copy_of else own}
+
+    last_night = cache()
+    run(report(as_of - timedelta(days=1)), folder, variables=last_night)
+    memory = peak_megabytes(report(as_of), folder, cache())
+    run([*report(as_of), "--json-path=report.json"], folder, variables=cache())
     tests = len(json.loads((folder / "report.json").read_bytes())["tests"])
     if expected_tests(case) not in (tests, None):
         sys.exit(f"The report holds {tests} tests, not {expected_tests(case)}.")
-    # In turns, so that a busy spell on the machine slows both alike.
-    pairs = [(run(report, folder), None if case.on_duckdb else run(floor, folder)) for _ in range(arguments.runs)]
-    seconds = median(ours.seconds for ours, _ in pairs)
-    least = None if case.on_duckdb else median(each.seconds for _, each in pairs if each)
+    # In turns, so that a busy spell on the machine slows all alike.
+    turns = [
+        (
+            run(report(as_of), folder, variables=cache()).seconds,
+            run(report(as_of), folder, variables=cache(*last_night.values())).seconds,
+            0 if case.on_duckdb else run(floor, folder).seconds,
+        )
+        for _ in range(arguments.runs)
+    ]
+    cold, next_night, least = map(median, zip(*turns, strict=True))
     theirs = edr.report(case.days_back).seconds if edr else None
     return [
-        *(f"{tests:,}", f"{seconds:.2f}"),
-        *((f"{least:.2f}", f"{seconds / least:.2f}") if least else ("", "")),
-        f"{max(ours.peak_megabytes for ours, _ in pairs):.0f}",
+        *(f"{tests:,}", f"{least:.2f}" if least else "", f"{cold:.2f}", f"{next_night:.2f}"),
+        *(f"{ours / least:.2f}" if least else "" for ours in (cold, next_night)),
+        f"{memory:.0f}",
         f"{(folder / 'report.html').stat().st_size / 1e6:.2f}",
-        *((f"{theirs:.0f}", f"{theirs / seconds:.0f}") if theirs else ("", "")),
+        *((f"{theirs:.0f}", f"{theirs / next_night:.0f}") if theirs else ("", "")),
     ]
 
 

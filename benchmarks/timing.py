@@ -5,9 +5,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import NamedTuple
+
+import psutil
 
 DQREPORT = Path(sys.executable).with_name("dqreport")
 
@@ -34,6 +37,19 @@ def run(command: Command, folder: str | Path, exit_code: int = 0, variables: Map
         sys.exit(f"A timed process failed:\n{messages}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Run(seconds, usage.ru_maxrss * unit / 1e6, usage.ru_utime + usage.ru_stime)
+
+
+def peak_megabytes(command: Command, folder: str | Path, variables: Mapping[str, str]) -> float:
+    """Return the most memory that a process and its children held together. Sampling slows them, so it is not timed."""
+    peak = 0
+    with psutil.Popen(command, cwd=folder, env={**os.environ, **variables}, stdout=DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+            time.sleep(0.005)
+    if process.returncode:
+        sys.exit("A measured process failed.")
+    return peak / 1e6
 
 
 def print_heading(columns: Sequence[str]) -> None:
