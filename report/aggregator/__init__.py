@@ -50,7 +50,7 @@ def aggregate(history: History, options: Options) -> Findings:
     tests, tables = selection.tests, selection.tables
     timeline = project.timeline
     if not selection.rows.all():
-        timeline = Timeline(timeline.frame[selection.rows].reset_index(drop=True), zone, as_of)
+        timeline = Timeline(timeline.frame[selection.rows].reset_index(drop=True), zone, as_of, options.horizon)
     # A source's id names its freshness test, which takes the table's place here.
     states: dict[str, State] = {**tables, **tests}
     fill_states(states, timeline, history.details)
@@ -141,7 +141,7 @@ def _describe_project(history: History, options: Options) -> Project:
     states: list[TestState | TableState] = [*tables.values(), *tests.values()]
     privacy.decide_privacy(history, states, options)
     executions = privacy.safe_executions(history.executions, states)
-    timeline = Timeline(executions, options.timezone, options.as_of.timestamp())
+    timeline = Timeline(executions, options.timezone, options.as_of.timestamp(), options.horizon)
     picked_runs = defaultdict(list)
     for part in history.projects.values():
         for term, run in part.picked_runs.items():
@@ -244,6 +244,8 @@ def _selection_in_words(options: Options) -> str:
 
 
 def _empty_window(options: Options) -> str:
+    # The sentence names the present, so it cannot be repeated later.
+    options.horizon.watch(options.as_of.timestamp())
     end = f"{options.as_of.astimezone(options.timezone):%Y-%m-%d %H:%M}"
     return (
         f"No test has a result in the {count(options.days_back, 'day')} up to {end}, so there is no score. "

@@ -64,7 +64,8 @@ class Acknowledger:
         return found
 
     def _end(self, entry: Acknowledgement) -> float:
-        return datetime.combine(entry.until + timedelta(days=1), time(), self.options.timezone).timestamp()
+        midnight = datetime.combine(entry.until + timedelta(days=1), time(), self.options.timezone)
+        return self.timeline.watch(midnight.timestamp())
 
     def _lapse(self, entry: Acknowledgement, incident: Incident) -> Lapse | None:
         if (end := self._end(entry)) <= self.timeline.as_of:

@@ -94,7 +94,7 @@ class OutageFinder:
                 end = min(self._ran_again(subjects, earlier.completed_at).max(initial=-inf), later.completed_at)
                 if end > missed[0] + rhythm.patience:
                     yield Outage(missed[0], float(end), [due for due in missed if due < end])
-        if rhythm.next_due(runs[-1].started_at) + rhythm.patience <= self._timeline.as_of:
+        if self._is_missed(rhythm.next_due(runs[-1].started_at), rhythm):
             yield from self._after_last(runs, rhythm)
 
     def _after_last(self, runs: list[Run], rhythm: Rhythm) -> Iterator[Outage]:
@@ -103,7 +103,7 @@ class OutageFinder:
         subjects = _tests_else_builds(self.subjects_of(runs))
         successors = self._taken_over_at(runs)
         start, since = runs[-1].started_at, runs[-1].completed_at
-        while subjects and (due := rhythm.next_due(start)) <= limit:
+        while subjects and self._is_missed(due := rhythm.next_due(start), rhythm):
             removed = np.array([self._states[subject].removed_at or inf for subject in subjects])
             taken_over = np.array([successors.get(subject, inf) for subject in subjects])
             ran = np.minimum(self._ran_again(subjects, since), taken_over)
@@ -140,7 +140,10 @@ class OutageFinder:
     def _was_regular_before(self, runs: list[Run], first: Run) -> bool:
         """Return whether these runs had a rhythm before that first one, and have kept it up since."""
         rhythm = observed_rhythm([run for run in runs if run.started_at < first.started_at], self._zone)
-        return rhythm is not None and rhythm.next_due(runs[-1].started_at) + rhythm.patience > self._timeline.as_of
+        return rhythm is not None and not self._is_missed(rhythm.next_due(runs[-1].started_at), rhythm)
+
+    def _is_missed(self, due: float, rhythm: Rhythm) -> bool:
+        return self._timeline.watch(due + rhythm.patience) <= self._timeline.as_of
 
     def _ran_again(self, subjects: tuple[str, ...], since: float) -> Floats:
         """Return the time of each subject's first result after `since`, or infinity."""

@@ -77,7 +77,7 @@ class _Evidence:
         rows, at = self._timeline.rows[state.id], self._timeline.at
         # Deleting a row changes no other, so the metadata can be current without looking so.
         is_late = len(rows) >= REGULAR_DAYS and (
-            self._timeline.as_of > at[rows[-1]] + self._timeline.usual_gaps[state.id] + _LATE
+            self._timeline.as_of > self._timeline.watch(at[rows[-1]] + self._timeline.usual_gaps[state.id] + _LATE)
         )
         # A source's row is rewritten when its thresholds go, so only a change after its last result can show that.
         known_until = (

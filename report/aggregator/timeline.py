@@ -9,6 +9,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from report.model.history import Status
+from report.model.horizon import Horizon
 from report.model.wording import HOUR
 
 Floats = npt.NDArray[np.float64]
@@ -23,9 +24,9 @@ OVERDUE_AT_LEAST = 36 * HOUR
 class Timeline:
     """`executions` is sorted by subject and time, as in History."""
 
-    def __init__(self, executions: pd.DataFrame, zone: ZoneInfo, as_of: float) -> None:
+    def __init__(self, executions: pd.DataFrame, zone: ZoneInfo, as_of: float, horizon: Horizon | None = None) -> None:
         self.frame = executions
-        self.as_of = as_of
+        self.as_of, self.watch = as_of, (horizon or Horizon()).watch
         self.subjects: list[str] = executions["subject"].cat.categories.tolist()
         self.run_ids: list[str] = executions["run"].cat.categories.tolist()
         self.subject: Integers = executions["subject"].cat.codes.to_numpy().astype(np.int64)
@@ -77,16 +78,11 @@ class Timeline:
         return {
             subject
             for subject, days in zip(self.subjects, days_run, strict=True)
-            if days and _is_overdue(days, self.usual_gaps.get(subject), self.as_of - self.at[self.rows[subject][-1]])
+            if days >= OVERDUE_FROM_DAYS and self.as_of > self.watch(self._overdue_after(subject))
         }
 
-
-def _is_overdue(days_run: int, usual_gap: float | None, silence: float) -> bool:
-    return (
-        days_run >= OVERDUE_FROM_DAYS
-        and usual_gap is not None
-        and silence > max(OVERDUE_GAPS * usual_gap, OVERDUE_AT_LEAST)
-    )
+    def _overdue_after(self, subject: str) -> float:
+        return float(self.at[self.rows[subject][-1]]) + max(OVERDUE_GAPS * self.usual_gaps[subject], OVERDUE_AT_LEAST)
 
 
 def first_in_group(keys: Integers) -> Flags:

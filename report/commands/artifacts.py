@@ -42,9 +42,12 @@ def open_archive(connection: Connection) -> OpenArchive | None:
 def fit_window(options: Options, archive: "Archive", settings: Settings) -> tuple[Options, list[str]]:
     """Return options whose window holds the newest run, unless the user chose it, and a notice if it had to grow."""
     invocations, end = archive.invocations(), options.as_of.timestamp()
+    stamps = (*archive.manifests(), *archive.catalogs())
+    times = (*(each.completed_at for each in invocations), *(each.generated_at for each in stamps))
+    for at in (*times, *(each.started_at for each in (*invocations, *archive.compiled_only()))):
+        options.horizon.watch(at)
+        options.horizon.watch(at - _CLOCK_SKEW)
     if settings.report.as_of is None:
-        stamps = (*archive.manifests(), *archive.catalogs())
-        times = (*(each.completed_at for each in invocations), *(each.generated_at for each in stamps))
         end = ceil(max([end, *(at for at in times if at < end + _CLOCK_SKEW)]))
         options = replace(options, as_of=datetime.fromtimestamp(end, UTC))
     past = [each for each in invocations if each.started_at <= end]
@@ -53,6 +56,7 @@ def fit_window(options: Options, archive: "Archive", settings: Settings) -> tupl
     if not newest or newest.started_at >= options.window_start.timestamp() or "days_back" in settings.given:
         return options, []
     age = int((end - newest.started_at) // DAY)
+    options.horizon.watch(newest.started_at + (age + 1) * DAY)
     options = replace(options, days_back=min(age + options.days_back, MAX_DAYS))
     when = moment(newest.started_at, options.timezone, year=True)
     return options, [

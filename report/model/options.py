@@ -30,6 +30,7 @@ from report.model.declaration import (
     setting,
     text,
 )
+from report.model.horizon import Horizon
 
 if TYPE_CHECKING:
     from report.model.acknowledgements import Acknowledgement
@@ -175,6 +176,8 @@ class Options(ReportOptions, ProjectOptions):
     # A further selector that narrows the selection, as for one audience.
     within: str | None = None
     look: Look = Look()
+    # Every copy of these options shares it.
+    horizon: Horizon = field(default_factory=Horizon, compare=False, repr=False)
 
     @property
     def window_start(self) -> datetime:

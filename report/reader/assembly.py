@@ -19,7 +19,8 @@ from report.reader.undefined import complete_catalog
 
 
 def assemble(source: Source, options: Options) -> History:
-    executions, unplaced = merge_results(source.results(), options.window_start.timestamp(), options.as_of.timestamp())
+    start, end = options.window_start.timestamp(), options.as_of.timestamp()
+    executions, unplaced = merge_results(source.results(), start, end, options.horizon)
     scope = choose_scope(source.runs(set(executions["run"].unique())), executions, options)
     source.cover(scope.targets)
     executions = executions[executions["run"].isin(scope.runs)]
@@ -81,7 +82,7 @@ def assemble(source: Source, options: Options) -> History:
             ),
         ],
     )
-    return add_revisions(history, evidence, source, scope.targets, options.window_start.timestamp())
+    return add_revisions(history, evidence, source, scope.targets, start)
 
 
 def extend(history: History, source: Source, options: Options) -> History:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from report.model.history import Status, kind_of
+from report.model.horizon import Horizon
 from report.model.limits import cut
 from report.reader.dbt import NOTHING_RAN, status_of
 
@@ -17,10 +18,14 @@ _NO_RESULT = -1
 _MOST_SECONDS = 1e9
 
 
-def merge_results(results: pd.DataFrame, start: float, end: float) -> tuple[pd.DataFrame, int]:
+def merge_results(
+    results: pd.DataFrame, start: float, end: float, horizon: Horizon | None = None
+) -> tuple[pd.DataFrame, int]:
     """Return the executions of the window, and the number that had to be left out for lack of an id or a time."""
     _name_missing_runs(results)
     frame = _merged(results)
+    if horizon:
+        horizon.watch_window(frame["at"].to_numpy(), start, end)
     subjects = frame["subject"].cat.categories
     is_usual_kind = frame["subject"].isin([subject for subject in subjects if kind_of(subject) in _ALWAYS_REPORTED])
     in_window = frame["at"].between(start, end)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from math import isnan
 
+import numpy as np
 import pandas as pd
 
 from report.model.errors import ReportError
@@ -37,7 +38,8 @@ class Scope:
 
 def choose_scope(recorded: list[Run], executions: pd.DataFrame, options: Options) -> Scope:
     runs = _runs_of_window(recorded, executions, options)
-    start = options.window_start.timestamp()
+    start, end, horizon = options.window_start.timestamp(), options.as_of.timestamp(), options.horizon
+    horizon.watch_window(np.array([(run.started_at, run.completed_at) for run in recorded]), start, end)
     earlier = _oldest_first([run for run in recorded if run.id not in runs and run.completed_at < start])
     selected = run_terms(parse_selector(options.select))
     named = [runs[term.value] for term in selected if term.value in runs]
@@ -52,9 +54,7 @@ def choose_scope(recorded: list[Run], executions: pd.DataFrame, options: Options
     covered = {run.id for run in every_run if is_covered(run)}
     is_shared = len(covered) < len(every_run)
     unconfirmed = [run for run in _unconfirmed(list(runs.values()), is_shared) if run not in named]
-    uploading = {
-        run.id for run in unconfirmed if is_shared and options.as_of.timestamp() - run.completed_at < _UPLOAD_SECONDS
-    }
+    uploading = {run.id for run in unconfirmed if is_shared and end < horizon.watch(run.completed_at + _UPLOAD_SECONDS)}
     for run in unconfirmed:
         run.unconfirmed = True
     kept = {key: run for key, run in runs.items() if key in covered and key not in uploading}

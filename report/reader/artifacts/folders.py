@@ -44,7 +44,7 @@ class ArtifactFolders(Archive):
     def __init__(self, paths: Sequence[Path], on_fault: Callable[[ArtifactError], None] = _stop) -> None:
         found: dict[str, dict[str, _Artifact]] = {kind: {} for kind in _KINDS.values()}
         self._notices: list[str] = []
-        for path in (file for given in paths for file in _files_in(given)):
+        for path in (file for given in paths for file in artifact_files(given)):
             kind = _KINDS[path.name]
             try:
                 metadata = read_metadata(path, kind)
@@ -144,7 +144,7 @@ class ArtifactFolders(Archive):
         return self._last_read[1]
 
 
-def _files_in(given: Path) -> Iterator[Path]:
+def artifact_files(given: Path) -> Iterator[Path]:
     given = given.expanduser()
     if given.name in _KINDS and given.is_file():
         yield given
