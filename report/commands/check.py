@@ -18,7 +18,7 @@ from report.commands.connections import open_warehouse, readers
 from report.config import Settings
 from report.config.values import suggestion
 from report.model.errors import ReportError, UsageError
-from report.reader.elementary.source import read_tables
+from report.reader.elementary.tables import read_tables
 from report.store import Store, open_existing_store, open_store
 from report.store.checks import CheckLog, Result, SuiteRun
 from report.store.identities import log_of, store_folder

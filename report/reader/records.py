@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from math import nan
-from typing import NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, NamedTuple
 
 from report.model.history import Column, Detail, Gap, Node, Run, Test
+
+# `check` needs only a Catalog, and pandas would nearly double its start-up.
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A subject and a run.
 ExecutionKey = tuple[str, str]
@@ -37,8 +39,10 @@ class ResultRecord(NamedTuple):
     is_primary: bool = True
 
 
-def results_frame(results: Iterable[ResultRecord]) -> pd.DataFrame:
+def results_frame(results: Iterable[ResultRecord]) -> "pd.DataFrame":
     """Return the results as a frame, with categoricals for text. A large source builds such a frame directly."""
+    import pandas as pd
+
     types = {name: "category" if kind is str else kind for name, kind in ResultRecord.__annotations__.items()}
     return pd.DataFrame(list(results), columns=ResultRecord._fields, dtype=object).astype(types)
 
@@ -79,7 +83,7 @@ class Source(ABC):
     has_elementary = True
 
     @abstractmethod
-    def results(self) -> pd.DataFrame:
+    def results(self) -> "pd.DataFrame":
         """Return at least the window's results, in the columns of `ResultRecord`."""
 
     @abstractmethod
@@ -90,10 +94,10 @@ class Source(ABC):
         """Learn which dbt targets the report covers."""
 
     @abstractmethod
-    def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
+    def details(self, executions: "pd.DataFrame") -> dict[ExecutionKey, Detail]:
         """Return the SQL, samples and other bulky facts of these executions."""
 
-    def row_limits(self, executions: pd.DataFrame) -> dict[str, str]:
+    def row_limits(self, executions: "pd.DataFrame") -> dict[str, str]:
         """Return "--empty" or "--sample" for each run that had the flag, where `runs` could not tell."""
         return {}
 
@@ -109,15 +113,15 @@ class Source(ABC):
     def catalog(self) -> Catalog:
         """Return the definitions of the tests and tables."""
 
-    def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
+    def sql_of(self, executions: "pd.DataFrame") -> dict[ExecutionKey, str]:
         """Return the compiled SQL of these executions, where it is stored."""
         return {}
 
-    def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
+    def earlier(self, periods: Collection[tuple[float, float]]) -> tuple["pd.DataFrame", list[Run]]:
         """Return at least the results of these periods before the window, as `results` does, and their runs."""
         return results_frame([]), []
 
-    def gaps(self, catalog: Catalog, executions: pd.DataFrame, *, has_runs: bool) -> list[Gap]:
+    def gaps(self, catalog: Catalog, executions: "pd.DataFrame", *, has_runs: bool) -> list[Gap]:
         """Return what the source should hold and does not."""
         return []
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import pandas as pd
 
-from report.model.history import Detail, Gap, Node, Run, kind_of
+from report.model.history import Detail, Gap, Run, kind_of
 from report.model.options import Options
 from report.reader.elementary import gaps, results
 from report.reader.elementary.catalog import build_catalog, read_metadata, test_from_result
@@ -16,7 +16,6 @@ from report.reader.elementary.row_limits import read_wrapped_sql, row_limits
 from report.reader.elementary.runs import read_runs, read_subjects
 from report.reader.elementary.schema import FRESHNESS, INVOCATIONS, RESULT_ROWS, RUN_RESULTS, TEST_RESULTS, open_schema
 from report.reader.records import Catalog, ExecutionKey, Source
-from report.reader.undefined import complete_catalog
 from report.warehouse import Warehouse
 
 
@@ -114,12 +113,3 @@ class ElementarySource(Source):
             *([gaps.cut_chart_notice(cut_charts)] if cut_charts else []),
             *([gaps.UPLOAD_NOTICE] if self._was_uploading else []),
         ]
-
-
-def read_tables(warehouse: Warehouse) -> tuple[dict[str, Node], bool]:
-    """Return the tables that dbt knows, and whether their tags are known too."""
-    schema = open_schema(warehouse)
-    metadata = read_metadata(schema, with_tests=False)
-    catalog = build_catalog(metadata)
-    complete_catalog(catalog, ())
-    return catalog.nodes, catalog.tags_known and not upload_was_under_way(schema, metadata)
