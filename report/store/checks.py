@@ -112,13 +112,20 @@ class CheckLog:
     @retried
     def _define(self, definitions: Sequence[CheckDefinition]) -> None:
         known = self.definitions()
+        place = key(self.database_id)
+        new: list[dict[str, str]] = []
+        changed: list[dict[str, str]] = []
+        for each in definitions:
+            if each != known.get(each.id):
+                row = {"keyed": key(self.database_id, each.id), "definition": msgspec.json.encode(each).decode()}
+                (changed if each.id in known else new).append(row)
+        if not new and not changed:
+            return
         with self.store.writing() as connection:
-            for each in definitions:
-                row = {"place": key(self.database_id), "definition": msgspec.json.encode(each).decode()}
-                if each.id not in known:
-                    connection.execute(checks.insert().values(id=key(self.database_id, each.id), **row))
-                elif each != known[each.id]:
-                    connection.execute(checks.update().where(checks.c.id == key(self.database_id, each.id)).values(row))
+            if new:
+                connection.execute(checks.insert().values(id=sa.bindparam("keyed"), place=place), new)
+            if changed:
+                connection.execute(checks.update().where(checks.c.id == sa.bindparam("keyed")), changed)
 
     @retried
     def begin(self, token: str, suite: str, names: Sequence[str], at: float, *, is_whole: bool) -> None:
@@ -142,7 +149,7 @@ class CheckLog:
         owner = key(self.database_id, suite)
         texts = {key(owner, each.sql): each.sql for each in finished}
         with self.store.writing() as connection:
-            kept = set(connection.scalars(sa.select(statements.c.id).where(statements.c.owner == owner)))
+            kept = set(connection.scalars(sa.select(statements.c.id).where(statements.c.id.in_(list(texts)))))
             if new := [{"id": each, "owner": owner, "text": texts[each]} for each in texts.keys() - kept]:
                 connection.execute(statements.insert(), new)
         rows = [
