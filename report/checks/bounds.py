@@ -23,7 +23,7 @@ Condition = sa.ColumnElement[bool]
 Expression = sa.ColumnElement[Any]
 
 NEVER = sa.literal_column("0") == sa.literal_column("1")
-_INTEGER_TYPE = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d+)?|long|short|byte")
+INTEGER_TYPE = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d+)?|long|short|byte")
 _DECIMAL_TYPE = re.compile(r"dec(imal)?\d*|num(eric|ber)|bignum(eric)?|varint|\w*money")
 _FLOAT_TYPE = re.compile(r"float\d*|double|real")
 _TEXT_TYPE = re.compile(r"n?(var|bp)?char(acter)?|n?text|citext|string")
@@ -107,7 +107,7 @@ class TypedColumn:
 
     @property
     def _is_number(self) -> bool:
-        return any(pattern.fullmatch(self.kind) for pattern in (_INTEGER_TYPE, _DECIMAL_TYPE, _FLOAT_TYPE))
+        return any(pattern.fullmatch(self.kind) for pattern in (INTEGER_TYPE, _DECIMAL_TYPE, _FLOAT_TYPE))
 
     @property
     def _holds_nan(self) -> bool:
@@ -120,7 +120,7 @@ class TypedColumn:
         if bits := _BITS_OF_WIDE_INTEGER.get(self.kind):
             least = 0 if self.kind.startswith("u") else -(2 ** (bits - 1))
             return _Steps(0, least, least + 2**bits - 1)
-        if _INTEGER_TYPE.fullmatch(self.kind):
+        if INTEGER_TYPE.fullmatch(self.kind):
             return _Steps(0, -(2**63), 2**63 - 1)
         if _DECIMAL_TYPE.fullmatch(self.kind) and (size := re.search(r"\((\d+)(?:, ?(\d+))?\)", self.stored_type)):
             most = 10 ** int(size[1]) - 1

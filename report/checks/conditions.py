@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from report.checks.bounds import Condition, TypedColumn, kind_of, quoted_column
+from report.checks.bounds import INTEGER_TYPE, Condition, TypedColumn, kind_of, quoted_column
 from report.checks.model import Check
 from report.config import values
 from report.model.errors import ReportError
@@ -17,8 +17,8 @@ _ONE: sa.ColumnElement[Any] = sa.literal_column("1")
 
 
 def stored_column(table: UserTable, name: str) -> str:
-    """Return the column's name as it is stored. Letter case counts only where two columns differ in nothing else."""
-    spellings = [name] if name in table.types else [each for each in table.types if each.lower() == name.lower()]
+    """Return the column's name as it is stored."""
+    spellings = table.columns_named(name)
     if len(spellings) != 1:
         raise ReportError(f"{'.'.join(table.name)} has no column {name}.{values.suggestion(name, table.types)}")
     return spellings[0]
@@ -45,11 +45,11 @@ def failing_rows(table: UserTable, condition: Condition) -> "sa.Select[Any]":
     return sa.select(sa.literal_column("*")).select_from(table.clause).where(condition)
 
 
-def flagged_rows(table: UserTable, conditions: Sequence[Condition]) -> "sa.Select[Any]":
+def flagged_rows(table: UserTable, conditions: Sequence[Condition], columns: Sequence[str]) -> "sa.Select[Any]":
     """Select the rows that meet any condition. The first columns say which conditions a row meets."""
     flags = (sa.case((each, _ONE)).label(f"dqreport_{n}") for n, each in enumerate(conditions, start=1))
-    columns = _shown([quoted_column(name) for name in table.types], table)
-    return sa.select(*flags, *columns).select_from(table.clause).where(sa.or_(*conditions))
+    shown = _shown([quoted_column(name) for name in columns], table)
+    return sa.select(*flags, *shown).select_from(table.clause).where(sa.or_(*conditions))
 
 
 def repeated_values(check: Check, table: UserTable) -> Statement:
@@ -67,6 +67,22 @@ def repeated_values(check: Check, table: UserTable) -> Statement:
         .having(rows > _ONE)
         .limit(check.sample_limit + 1)
     )
+
+
+def any_repeat(check: Check, table: UserTable) -> "Statement | None":
+    """Select a row if an integer key repeats, on a warehouse that can tell so faster than it can group by the key."""
+    name, *others = (stored_column(table, name) for name in check.columns)
+    if others or not INTEGER_TYPE.fullmatch(kind_of(table.base_types[name])):
+        return None
+    key = quoted_column(name)
+    match table.traits.finds_repeats_by:
+        case "counting":
+            return sa.select(_ONE).select_from(table.clause).having(sa.func.count(key) > sa.func.count(key.distinct()))
+        case "sorting":
+            repeats = key == sa.func.lag(key).over(order_by=key)
+            rows = sa.select(repeats.label("repeats")).select_from(table.clause).subquery("q")
+            return sa.select(_ONE).where(rows.c.repeats).limit(1)
+    return None
 
 
 def _shown(columns: Sequence[sa.ColumnElement[Any]], table: UserTable) -> list[sa.ColumnElement[Any]]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import sqlalchemy as sa
 from msgspec import structs
 
 from report.checks import conditions, custom, scans
@@ -59,10 +60,16 @@ class Runner:
         self.known = KnownTables(nodes.values())
         self._tables: dict[TableName, UserTable] = {}
         self._has_table: dict[TableName, bool] = {}
+        # The tables on which a check has met an error. A retry must see them as they are by then.
+        self._suspect_tables: set[TableName] = set()
+        # The columns that `unique` checks name, by table. They identify a row in a sample of a wide table.
+        self._keys: dict[TableName, list[str]] = defaultdict(list)
         # A query may read the tables of the other projects, whose marks of personal data hold here too.
         self.other_projects: Sequence[Runner] = ()
 
     def plan(self, suite: Suite, check: Check) -> Planned:
+        if check.type == "unique":
+            self._keys[check.table] += check.columns
         if check.type not in CUSTOM_TYPES:
             return Planned(check, "", (check.table,), ())
         from report.checks.guard import read_only_query
@@ -90,6 +97,8 @@ class Runner:
 
     def batches(self, plans: Sequence[Planned]) -> Iterator[list[Planned]]:
         """Group the checks so that those in one batch share a scan of their table."""
+        while self._suspect_tables:
+            self._tables.pop(self._suspect_tables.pop(), None)
         groups: dict[object, list[list[Planned]]] = defaultdict(lambda: [[]])
         for plan in plans:
             check = plan.check
@@ -110,8 +119,7 @@ class Runner:
         except ReportError as error:
             found = {check.name: errored(check, error, batch[0].sql) for check in checks}
         if any(result.status == "error" for result in found.values()):
-            # A retry must see a table as it is by then.
-            self._tables = {name: table for name, table in self._tables.items() if name not in batch[0].tables}
+            self._suspect_tables.update(batch[0].tables)
         seconds = (time.monotonic() - started) / len(batch)
         results = []
         for plan in batch:
@@ -133,7 +141,9 @@ class Runner:
             if check.type in (*ROW_COUNT_TYPES, "unique", "column_type"):
                 return named
             query = conditions.failing_rows(table, conditions.failing_condition(check, table)).where(NEVER)
-            return self._warehouse.ask(query, lambda columns, _: columns, check.timeout)
+            # Selecting every column for every check would cost a wide table its width squared.
+            self._warehouse.ask(query.with_only_columns(sa.null()), lambda *_: None, check.timeout)
+            return list(table.types)
         except QueryError as error:
             raise ReportError(error.detail or str(error)) from None
 
@@ -146,7 +156,8 @@ class Runner:
             return [scans.check_unique(check, table, self._warehouse)]
         if check.type == "column_type":
             return [scans.check_column_type(check, table, self._warehouse)]
-        return scans.scan(checks, table, self._warehouse)
+        keys = [key for name, columns in self._keys.items() if is_same_table(name, table.name) for key in columns]
+        return scans.scan(checks, table, keys, self._warehouse)
 
     def _look_up_tables(self, plan: Planned) -> UserTable | None:
         """Return the table of a built-in check, or None for custom SQL. Raise ReportError if a table is missing."""

@@ -1,25 +1,24 @@
 """Runs the built-in checks. Those on one table share a scan, and only failures cost a second look."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 from report.checks import conditions
 from report.checks.bounds import Condition
 from report.checks.model import ROW_COUNT_TYPES, Check
 from report.checks.results import counted, errored, judged, sample_of
+from report.checks.samples import Failure, fetch_samples
 from report.model.errors import QueryError, ReportError
-from report.model.history import Sample
 from report.model.wording import count
 from report.store.checks import Result
 from report.warehouse import Warehouse
 from report.warehouse.base import Row, Statement
 from report.warehouse.tables import UserTable
 
-# Checks with up to this many failing rows share one sample query, as finding them may take a whole scan.
-_RARE_ROWS = 200
+# A longer scan is not repeated in the SQL of each of its checks.
+_MOST_CHARACTERS_OF_SCAN = 4_000
 
 
-def scan(checks: Sequence[Check], table: UserTable, warehouse: Warehouse) -> list[Result]:
+def scan(checks: Sequence[Check], table: UserTable, keys: Sequence[str], warehouse: Warehouse) -> list[Result]:
     """Run checks of one table's rows or row count, which must all have the same timeout."""
     failing: dict[str, Condition] = {}
     results, runnable = [], []
@@ -30,11 +29,11 @@ def scan(checks: Sequence[Check], table: UserTable, warehouse: Warehouse) -> lis
             runnable.append(check)
         except ReportError as error:
             results.append(errored(check, error))
-    return results + (_count(runnable, failing, table, warehouse) if runnable else [])
+    return results + (_count(runnable, failing, table, keys, warehouse) if runnable else [])
 
 
 def _count(
-    checks: Sequence[Check], failing: dict[str, Condition], table: UserTable, warehouse: Warehouse
+    checks: Sequence[Check], failing: dict[str, Condition], table: UserTable, keys: Sequence[str], warehouse: Warehouse
 ) -> list[Result]:
     on_rows = [check for check in checks if check.name in failing]
     query = conditions.counting_scan(table, [failing[check.name] for check in on_rows])
@@ -46,39 +45,19 @@ def _count(
             return [errored(check, error, sql) for check in checks]
         # Halving finds the checks that are to blame in few scans.
         halves = checks[: len(checks) // 2], checks[len(checks) // 2 :]
-        return [result for half in halves for result in _count(half, failing, table, warehouse)]
-    found = {check.name: int(amount) for check, amount in zip(on_rows, counts, strict=True)}
-    samples = dict(_samples(on_rows, found, failing, table, warehouse))
+        return [result for half in halves for result in _count(half, failing, table, keys, warehouse)]
+    found = [Failure(check, failing[check.name], int(amount)) for check, amount in zip(on_rows, counts, strict=True)]
+    wanting = [each for each in found if each.rows_wanted and each.check.status_for(each.failing_rows) != "pass"]
+    samples = fetch_samples(wanting, table, keys, warehouse)
     results = [_row_count(check, int(total), sql) for check in checks if check.name not in failing]
-    for number, check in enumerate(on_rows, start=1):
-        own = warehouse.as_text(conditions.failing_rows(table, failing[check.name]))
-        both = f"-- The rows that fail\n{own};\n\n-- The scan that counted them, as failing_{number}\n{sql};"
-        results.append(counted(check, found[check.name], both, samples.get(check.name)))
+    for number, (check, condition, amount) in enumerate(found, start=1):
+        own = warehouse.as_text(conditions.failing_rows(table, condition))
+        if len(sql) <= _MOST_CHARACTERS_OF_SCAN:
+            text = f"-- The rows that fail\n{own};\n\n-- The scan that counted them, as failing_{number}\n{sql};"
+        else:
+            text = f"-- The rows that fail, which were counted in a scan for {count(len(checks), 'check')}\n{own};"
+        results.append(counted(check, amount, text, samples.get(check.name)))
     return results
-
-
-def _samples(
-    checks: Sequence[Check],
-    found: dict[str, int],
-    failing: dict[str, Condition],
-    table: UserTable,
-    warehouse: Warehouse,
-) -> Iterator[tuple[str, Sample | None]]:
-    need_sample = [check for check in checks if check.sample_limit and check.status_for(found[check.name]) != "pass"]
-    rare = [check for check in need_sample if found[check.name] <= _RARE_ROWS]
-    groups = [rare] if rare else []
-    groups += [[check] for check in need_sample if found[check.name] > _RARE_ROWS]
-    for group in groups:
-        most = sum(found[check.name] for check in rare) if group is rare else group[0].sample_limit
-        query = conditions.flagged_rows(table, [failing[check.name] for check in group]).limit(most)
-        try:
-            rows = _rows(query, warehouse, group[0].timeout)
-        except QueryError:
-            # The count is a verdict even without examples.
-            continue
-        for position, check in enumerate(group):
-            own = list(islice((row[len(group) :] for row in rows if row[position]), check.sample_limit))
-            yield check.name, sample_of(list(table.types), own, has_more=found[check.name] > len(own))
 
 
 def _row_count(check: Check, total: int, sql: str) -> Result:
@@ -96,8 +75,10 @@ def _row_count(check: Check, total: int, sql: str) -> Result:
 def check_unique(check: Check, table: UserTable, warehouse: Warehouse) -> Result:
     query = conditions.repeated_values(check, table)
     sql = warehouse.as_text(query)
+    probe = conditions.any_repeat(check, table)
     try:
-        rows = _rows(query, warehouse, check.timeout)
+        is_clean = probe is not None and not _rows(probe, warehouse, check.timeout)
+        rows = [] if is_clean else _rows(query, warehouse, check.timeout)
     except QueryError as error:
         return errored(check, error, sql)
     columns = [conditions.stored_column(table, name) for name in check.columns]

@@ -51,6 +51,7 @@ class DuckDb(Warehouse):
     type_traits = TypeTraits(
         float_is_single_precision=True,
         long_numbers_as_text=True,
+        finds_repeats_by="sorting",
         sized_aliases={"timestamp_s": "timestamp(0)", "timestamp_ms": "timestamp(3)", "timestamp_ns": "timestamp(9)"},
         type_names_have_size=True,
     )

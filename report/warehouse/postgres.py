@@ -94,6 +94,7 @@ class Postgres(EngineWarehouse):
     type_traits = TypeTraits(
         decimals_with_nan=("numeric",),
         samples_as_text=True,
+        finds_repeats_by="counting",
         compared_as={"money": sa.Numeric()},
         grouped_as={"json": JSONB(), **dict.fromkeys(_WITHOUT_EQUALITY, sa.Text())},
     )

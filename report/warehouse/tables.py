@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,6 +25,17 @@ class UserTable:
     # The same, but with the type that each domain stands for, and "enum" for an enum.
     base_types: dict[str, str]
     traits: TypeTraits
+
+    def columns_named(self, name: str) -> list[str]:
+        """Letter case counts only where two columns differ in nothing else."""
+        return [name] if name in self.types else self._spellings.get(name.lower(), [])
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in self.types:
+            spellings.setdefault(name.lower(), []).append(name)
+        return spellings
 
 
 def find_table(warehouse: Warehouse, name: TableName, timeout: float) -> UserTable:

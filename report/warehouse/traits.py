@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -22,6 +22,8 @@ class TypeTraits:
     # The casts that some types need before they can be compared with a value, or grouped.
     compared_as: Mapping[str, sa.types.TypeEngine[Any]] = field(default_factory=dict)
     grouped_as: Mapping[str, sa.types.TypeEngine[Any]] = field(default_factory=dict)
+    # A way to tell whether an integer column repeats a value, where one was measured to be faster than grouping.
+    finds_repeats_by: Literal["counting", "sorting"] | None = None
     # The digits after the second that a time type has when its name gives none.
     default_time_digits: int = 6
     # Type names that stand for another type with a size.
