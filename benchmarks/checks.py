@@ -1,7 +1,8 @@
-"""Time `dqreport check` as whole processes: beside a hand-written query and Soda Core, and on a full store."""
+"""Time `dqreport check` as whole processes: beside a hand-written query and Soda, on wide tables and a full store."""
 
 import argparse
 import json
+import re
 import sqlite3
 import sys
 import tempfile
@@ -18,11 +19,24 @@ from benchmarks.orders import EMPTY_TABLE, TABLE, Rule
 from benchmarks.postgres import temporary_postgres
 from benchmarks.timing import DQREPORT, Command, Run, print_heading, print_row, run
 
-PARTS = ("scans", "memory", "store")
-SCAN_COLUMNS = ("Warehouse", "Failing", "check (s)", "By hand (s)", "Start-up (s)", "Ratio", "Soda (s)", "check / Soda")
+PARTS = ("scans", "wide", "memory", "store")
+SCAN_COLUMNS = (
+    "Warehouse",
+    "Case" + " " * 16,
+    "check (s)",
+    "By hand (s)",
+    "Start-up (s)",
+    "Ratio",
+    "Soda (s)",
+    "/ Soda",
+)
+WIDE_COLUMNS = ("Warehouse", "Columns", "Time (s)", "Store (MB)", "Memory (MB)", "Time ratio", "Store ratio")
 MEMORY_COLUMNS = ("Warehouse", "Failing rows", "Time (s)", "Memory (MB)")
 STORE_COLUMNS = ("Store   ", "Command                       ", "Time (s)", "Memory (MB)")
-FAILED = 3
+CASES = {"None fail": orders.PASSING, "Six fail": orders.FAILING, "Six fail, a text key": orders.TEXT_KEY}
+# A table in Postgres has at most 1,600 columns.
+WIDTHS = {"DuckDB": (500, 2_000), "Postgres": (400, 1_600)}
+FAILED, SODA_FAILED = 3, 1
 DAYS, SUITE_COPIES = 90, 10
 
 
@@ -39,6 +53,8 @@ def main() -> None:
                 apart(orders.load, url, arguments.rows)
         if "scans" in arguments.parts:
             time_scans(warehouses, folder, arguments.runs, arguments.soda)
+        if "wide" in arguments.parts:
+            time_wide_tables(warehouses, folder, arguments.runs)
         if "memory" in arguments.parts:
             weigh_custom_sql(warehouses, folder, arguments.rows)
         if "store" in arguments.parts:
@@ -48,55 +64,68 @@ def main() -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--rows", type=int, default=10_000_000, help="the size of the table")
+    parser.add_argument("--rows", type=int, default=5_000_000, help="the size of the table")
     parser.add_argument("--runs", type=int, default=3, help="how many runs each median is of")
     parser.add_argument("--url", help="use this scratch database in Postgres, not a temporary server")
-    parser.add_argument("--soda", type=lambda path: Path(path).absolute(), help="the soda program of Soda Core 3")
+    parser.add_argument("--soda", type=lambda path: Path(path).absolute(), help="the soda program of Soda Core 4")
     return parser.parse_args()
 
 
 def time_scans(warehouses: Mapping[str, str], folder: Path, runs: int, soda: Path | None) -> None:
     print_heading(SCAN_COLUMNS)
     for warehouse, url in warehouses.items():
-        for rules in (orders.PASSING, orders.FAILING):
-            by_hand: Command = [
-                sys.executable,
-                Path(__file__).with_name("query.py"),
-                url,
-                orders.by_hand(rules),
-                "hand.json",
-            ]
-            contenders = [
-                (
-                    check(url, folder / "orders.yml", orders.suite(rules, TABLE)),
-                    0 if rules is orders.PASSING else FAILED,
-                ),
-                (by_hand, 0),
+        for case, rules in CASES.items():
+            fails = rules is not orders.PASSING
+            query = Path(__file__).with_name("query.py")
+            contenders: list[tuple[Command, int]] = [
+                (check(url, folder / "orders.yml", orders.suite(rules, TABLE)), FAILED if fails else 0),
+                ([sys.executable, query, url, orders.by_hand(rules), "hand.json"], 0),
                 (check(url, folder / "empty.yml", orders.suite(rules, EMPTY_TABLE)), 0),
             ]
             if soda:
-                contenders.append((soda_scan(soda, url, rules, folder), 0 if rules is orders.PASSING else 2))
+                contenders.append((soda_verify(soda, url, rules, folder), SODA_FAILED if fails else 0))
             ours, hand, start_up, *theirs = (each.seconds for each in in_turns(contenders, folder, runs))
-            failing = agreed_failures(rules, folder, with_soda=bool(soda))
+            require_equal_counts(rules, folder, with_soda=bool(soda))
             figures = [f"{figure:.2f}" for figure in (ours, hand, start_up, (ours - start_up) / hand)]
             beside = [f"{theirs[0]:.2f}", f"{ours / theirs[0]:.2f}"] if soda else ["", ""]
-            print_row([warehouse, str(failing), *figures, *beside], SCAN_COLUMNS)
+            print_row([warehouse, case, *figures, *beside], SCAN_COLUMNS)
     print()
 
 
-def agreed_failures(rules: tuple[Rule, ...], folder: Path, *, with_soda: bool) -> int:
-    """Stops unless all the contenders found the same counts."""
+def require_equal_counts(rules: tuple[Rule, ...], folder: Path, *, with_soda: bool) -> None:
     total, repeated, *counts = json.loads((folder / "hand.json").read_bytes())
     remaining = iter(counts)
     expected = [next(remaining) if rule.failing else repeated if "column" in rule.check else total for rule in rules]
-    found = {"dqreport": stored_counts(folder, "orders")}
+    found = {"dqreport": stored_counts(folder / "store.db", "orders")}
     if with_soda:
-        results = sorted(json.loads((folder / "soda.json").read_bytes())["checks"], key=lambda each: each["name"])
-        found["Soda"] = [each["diagnostics"]["value"] for each in results]
+        # In Soda's table of results, the first number in a check's row is the one that it judged.
+        rows = re.findall(r"\| (c\d{4}) .*\| \w+(?:_count|_tested): (\d+)", (folder / "soda.log").read_text())
+        found["Soda"] = [int(number) for _, number in sorted(rows)]
     for contender, numbers in found.items():
         if numbers != expected:
             sys.exit(f"{contender} counted {numbers}, but the hand-written query {expected}.")
-    return sum(map(bool, (repeated, *counts)))
+
+
+def time_wide_tables(warehouses: Mapping[str, str], folder: Path, runs: int) -> None:
+    """A failing not_null on each column. The ratios are to the narrower table, so 4 is linear."""
+    print_heading(WIDE_COLUMNS)
+    for warehouse, url in warehouses.items():
+        stores = {width: folder / f"{warehouse}-{width}.db" for width in WIDTHS[warehouse]}
+        contenders, sizes = [], []
+        for width, store in stores.items():
+            apart(orders.load_wide, url, width)
+            command = check(url, folder / f"wide{width}.yml", orders.wide_suite(width), str(store))
+            contenders.append((command, FAILED))
+            run(command, folder, FAILED)
+            sizes.append(store.stat().st_size / 1e6)
+            if stored_counts(store, f"wide{width}") != [len(orders.nulls_in_wide_column(n)) for n in range(width)]:
+                sys.exit(f"dqreport miscounted the nulls of {width} columns.")
+        timed = in_turns(contenders, folder, runs)
+        for width, size, (seconds, memory, _) in zip(stores, sizes, timed, strict=True):
+            figures = f"{seconds:.2f}", f"{size:.1f}", f"{memory:.0f}"
+            ratios = f"{seconds / timed[0].seconds:.1f}", f"{size / sizes[0]:.1f}"
+            print_row([warehouse, f"{width:,}", *figures, *ratios], WIDE_COLUMNS)
+    print()
 
 
 def weigh_custom_sql(warehouses: Mapping[str, str], folder: Path, rows: int) -> None:
@@ -107,7 +136,7 @@ def weigh_custom_sql(warehouses: Mapping[str, str], folder: Path, rows: int) -> 
             sql = f'select * from "{database}".{TABLE} where id <= {failing}'
             command = check(url, folder / "custom.yml", {"checks": [{"name": "rows", "type": "sql", "sql": sql}]})
             seconds, memory, _ = run(command, folder, FAILED)
-            if (found := stored_counts(folder, "custom")) != [failing]:
+            if (found := stored_counts(folder / "store.db", "custom")) != [failing]:
                 sys.exit(f"dqreport counted {found}, not {failing}.")
             print_row([warehouse, f"{failing:,}", f"{seconds:.2f}", f"{memory:.0f}"], MEMORY_COLUMNS)
     print()
@@ -167,28 +196,26 @@ def check(url: str, file: Path, suite: Mapping[str, Any], store: str = "store.db
     return [DQREPORT, "check", f"--url={url}", f"--suites={file}", f"--store={store}", "--disable-samples=false"]
 
 
-def soda_scan(soda: Path, url: str, rules: tuple[Rule, ...], folder: Path) -> Command:
+def soda_verify(soda: Path, url: str, rules: tuple[Rule, ...], folder: Path) -> Command:
     parts = urlsplit(url)
-    source: dict[str, Any] = {"type": "duckdb", "path": parts.path[1:], "read_only": True}
+    kind, database = "duckdb", Path(parts.path).stem
+    connection: dict[str, Any] = {"database": parts.path[1:], "read_only": True}
     if parts.scheme != "duckdb":
-        source = {"type": "postgres", "host": parts.hostname, "port": parts.port or 5432, "database": parts.path[1:]}
-        source |= {"username": parts.username, "password": unquote(parts.password or "")}
-    (folder / ".soda").mkdir(exist_ok=True)
-    for name, content in {
-        ".soda/config.yml": {"send_anonymous_usage_stats": False},
-        "source.yml": {"data_source shop": source | {"schema": TABLE.partition(".")[0]}},
-        "soda.yml": orders.for_soda(rules),
-    }.items():
-        (folder / name).write_text(json.dumps(content))
-    # Soda looks for its telemetry setting in the home folder.
-    return ["env", f"HOME={folder}", soda, "scan", "-d", "shop", "-c", "source.yml", "-srf", "soda.json", "soda.yml"]
+        kind, database = "postgres", parts.path[1:]
+        connection = {"host": parts.hostname, "port": parts.port or 5432, "database": database}
+        connection |= {"user": parts.username, "password": unquote(parts.password or "")}
+    (folder / "source.yml").write_text(json.dumps({"name": "shop", "type": kind, "connection": connection}))
+    (folder / "soda.yml").write_text(json.dumps(orders.contract(rules, f"shop/{database}/{TABLE.replace('.', '/')}")))
+    # Soda writes no file of results, so its output is kept.
+    script = 'SODA_CORE_TELEMETRY_ENABLED=false exec "$0" contract verify -ds source.yml -c soda.yml > soda.log'
+    return ["sh", "-c", script, soda]
 
 
-def stored_counts(folder: Path, suite: str) -> list[int]:
+def stored_counts(file: Path, suite: str) -> list[int]:
     """Those of its latest run. A check on the number of rows has that number only in its message."""
     latest = "select id from dqreport_check_runs where suite = ? order by started_at desc limit 1"
     query = f"select failing_rows, message from dqreport_check_results where run_id = ({latest}) order by name"
-    with closing(sqlite3.connect(folder / "store.db")) as store:
+    with closing(sqlite3.connect(file)) as store:
         rows = store.execute(query, [suite]).fetchall()
     return [int(message.split()[3].replace(",", "")) if count is None else count for count, message in rows]
 

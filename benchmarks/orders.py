@@ -1,5 +1,6 @@
-"""A large table, and the same 20 rules for it as a suite, as hand-written SQL and as Soda's checks."""
+"""The tables that checks are timed on, and the same 20 rules as a suite, as hand-written SQL and as Soda's contract."""
 
+from collections import defaultdict
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from benchmarks.postgres import OWN_SCHEMA
 
 TABLE = f"{OWN_SCHEMA}.orders"
 EMPTY_TABLE = f"{OWN_SCHEMA}.no_orders"
+_WIDE_ROWS = 4_000
 
 # Both DuckDB and Postgres take this. The rare faults are spread over the whole table.
 _ROWS = """
@@ -20,7 +22,8 @@ select
     cast(n * 104729 % 1000000 / 100.0 as decimal(10, 2)) as total,
     cast(n * 13 % 50 as integer) as discount,
     date '2024-01-01' + cast(n % 1000 as integer) as ordered_on,
-    case when n % 5 <> 0 then 'C' || n % 100 end as coupon
+    case when n % 5 <> 0 then 'C' || n % 100 end as coupon,
+    md5(cast(n as text)) as reference
 from generate_series(cast(1 as bigint), {rows}) as numbers(n)
 """
 
@@ -29,32 +32,39 @@ class Rule(NamedTuple):
     check: dict[str, Any]
     # A condition that is true of a failing row, unless the rule is about the whole table.
     failing: str
+    # The type of Soda's check, and its keys.
     soda: str
-    soda_keys: dict[str, Any] = {}  # noqa: RUF012
+    soda_keys: dict[str, Any]
 
 
 def _present(column: str) -> Rule:
-    return Rule({"type": "not_null", "column": column}, f"{column} is null", f"missing_count({column}) = 0")
+    return Rule({"type": "not_null", "column": column}, f"{column} is null", "missing", {})
 
 
 def _listed(column: str, *values: str, allowed: bool = True) -> Rule:
     check = {"type": "in_set" if allowed else "not_in_set", "column": column, "values": list(values)}
     failing = f"{column} {'not in' if allowed else 'in'} ({', '.join(map(repr, values))})"
-    return Rule(
-        check, failing, f"invalid_count({column}) = 0", {f"{'' if allowed else 'in'}valid values": list(values)}
-    )
+    return Rule(check, failing, "invalid", {"valid_values" if allowed else "invalid_values": list(values)})
 
 
 def _bounded(column: str, **bounds: int) -> Rule:
     check = {"type": "between" if len(bounds) == 2 else next(iter(bounds)), "column": column, **bounds}
     failing = " or ".join(f"{column} {'<' if side == 'min' else '>'} {bound}" for side, bound in bounds.items())
-    return Rule(check, failing, f"invalid_count({column}) = 0", {f"valid {side}": n for side, n in bounds.items()})
+    return Rule(check, failing, "invalid", {f"valid_{side}": bound for side, bound in bounds.items()})
+
+
+def _unique(column: str) -> Rule:
+    return Rule({"type": "unique", "column": column}, "", "duplicate", {})
 
 
 _ALWAYS_PASSING = (
-    Rule({"type": "unique", "column": "id"}, "", "duplicate_count(id) = 0"),
-    Rule({"type": "min_row_count", "min": 0}, "", "row_count >= 0"),
-    Rule({"type": "row_count_between", "min": 0, "max": 10**10}, "", f"row_count between 0 and {10**10}"),
+    Rule({"type": "min_row_count", "min": 0}, "", "row_count", {"threshold": {"must_be_greater_than_or_equal": 0}}),
+    Rule(
+        {"type": "row_count_between", "min": 0, "max": 10**10},
+        "",
+        "row_count",
+        {"threshold": {"must_be_between": {"greater_than_or_equal": 0, "less_than_or_equal": 10**10}}},
+    ),
     *map(_present, ("id", "customer_id", "status", "total", "ordered_on")),
     _listed("status", "lost", "void", allowed=False),
     _listed("coupon", "TEST", "FREE", allowed=False),
@@ -64,6 +74,7 @@ _ALWAYS_PASSING = (
     _bounded("discount", max=50),
 )
 PASSING = (
+    _unique("id"),
     *_ALWAYS_PASSING,
     *map(_present, ("country", "quantity")),
     _listed("country", "NL", "DE", "FR", "XX"),
@@ -71,8 +82,9 @@ PASSING = (
     _bounded("total", min=0, max=10_000),
     _bounded("product_id", min=1),
 )
-# Of 10 million rows, these fail on 5, 2 million, 10, 2.5 million, 990 and about 1,000.
+# Of 5 million rows, these fail on 2, 1 million, 5, 1.25 million and twice on about 500.
 FAILING = (
+    _unique("id"),
     *_ALWAYS_PASSING,
     *map(_present, ("product_id", "coupon")),
     _listed("country", "NL", "DE", "FR"),
@@ -80,25 +92,60 @@ FAILING = (
     _bounded("total", min=0, max=9_999),
     _bounded("product_id", min=2),
 )
+# Repeats take longer to rule out in text than in integers.
+TEXT_KEY = (_unique("reference"), *FAILING[1:])
 
 
 def suite(rules: tuple[Rule, ...], table: str) -> dict[str, Any]:
-    return {"checks": [{"name": f"c{n:03}", "table": table, **rule.check} for n, rule in enumerate(rules)]}
+    return {"checks": [{"name": f"c{n:04}", "table": table, **rule.check} for n, rule in enumerate(rules)]}
 
 
 def by_hand(rules: tuple[Rule, ...]) -> str:
-    """One row: the number of rows, those whose id repeats, and those that fail each rule with a condition."""
-    repeated = f"select count(*) as n from {TABLE} where id is not null group by id having count(*) > 1"
+    """One row: the number of rows, those whose key repeats, and those that fail each rule with a condition."""
+    key = rules[0].check["column"]
+    repeated = f"select count(*) as n from {TABLE} where {key} is not null group by {key} having count(*) > 1"
     counts = ", ".join(f"count(*) filter (where {rule.failing})" for rule in rules if rule.failing)
     return f"select count(*), (select coalesce(sum(n), 0) from ({repeated}) r), {counts} from {TABLE}"
 
 
-def for_soda(rules: tuple[Rule, ...]) -> dict[str, Any]:
-    checks = [{rule.soda: {"name": f"c{n:03}", **rule.soda_keys}} for n, rule in enumerate(rules)]
-    return {f"checks for {TABLE.partition('.')[2]}": checks}
+def contract(rules: tuple[Rule, ...], dataset: str) -> dict[str, Any]:
+    """Return the rules as a contract of Soda's, in which a column's checks go under that column."""
+    by_column = defaultdict(list)
+    for n, rule in enumerate(rules):
+        keys = {"name": f"c{n:04}", "qualifier": f"c{n:04}", **rule.soda_keys}
+        by_column[rule.check.get("column")].append({rule.soda: keys})
+    on_table = by_column.pop(None)
+    columns = [{"name": column, "checks": checks} for column, checks in by_column.items()]
+    return {"dataset": dataset, "columns": columns, "checks": on_table}
+
+
+def wide_table(width: int) -> str:
+    return f"{OWN_SCHEMA}.wide_{width}"
+
+
+def wide_suite(width: int) -> dict[str, Any]:
+    return suite(tuple(_present(f"v{n}") for n in range(width)), wide_table(width))
+
+
+def nulls_in_wide_column(number: int) -> range:
+    """Return the rows in which it is null. Columns take turns to have two such rows of their own, and hundreds."""
+    step = 7 if number % 2 else _WIDE_ROWS // 2
+    return range(number % step, _WIDE_ROWS, step)
+
+
+def load_wide(url: str, width: int) -> None:
+    nulls = map(nulls_in_wide_column, range(width))
+    columns = (f"case when n % {each.step} <> {each.start} then n end as v{n}" for n, each in enumerate(nulls))
+    rows = f"select cast(n as integer) as n from generate_series(0, {_WIDE_ROWS - 1}) as numbers(n)"
+    _create(url, wide_table(width), f"select {', '.join(columns)} from ({rows}) r")
 
 
 def load(url: str, rows: int) -> None:
+    for table, size in ((TABLE, rows), (EMPTY_TABLE, 0)):
+        _create(url, table, _ROWS.format(rows=size))
+
+
+def _create(url: str, table: str, query: str) -> None:
     import duckdb
     import psycopg
 
@@ -108,8 +155,7 @@ def load(url: str, rows: int) -> None:
         else psycopg.connect(url, autocommit=True)
     )
     with closing(connection):
-        connection.execute(f"drop schema if exists {OWN_SCHEMA} cascade")
-        connection.execute(f"create schema {OWN_SCHEMA}")
-        for table, size in ((TABLE, rows), (EMPTY_TABLE, 0)):
-            connection.execute(f"create table {table} as {_ROWS.format(rows=size)}")
-            connection.execute(f"vacuum analyze {table}")
+        connection.execute(f"create schema if not exists {OWN_SCHEMA}")
+        connection.execute(f"drop table if exists {table}")
+        connection.execute(f"create table {table} as {query}")
+        connection.execute(f"vacuum analyze {table}")
