@@ -11,6 +11,7 @@ from statistics import median
 
 from benchmarks.timing import Command, print_heading, print_row, run
 from benchmarks.tracing import read_project
+from report.lineage.outlines import Outliner
 from report.lineage.project import trace_project
 from report.model.lineage import ALL, UNLISTED, TableLineage
 
@@ -58,7 +59,7 @@ def program(name: str) -> Path:
 def measure(folder: Path, scratch: Path, arguments: argparse.Namespace) -> list[str]:
     """Print a project's row, and return the targets that it misses."""
     nodes, tables = read_project(folder)
-    lineage = trace_project(nodes, tables)
+    lineage = trace_project(nodes, tables, Outliner())
     compiled = [key for key, table in tables.items() if table.sql]
     traced = sum(not lineage[key].untraced for key in compiled)
     misses = ["too few models are traced"] if traced < LEAST_TRACED * len(compiled) else []
@@ -76,7 +77,7 @@ def measure(folder: Path, scratch: Path, arguments: argparse.Namespace) -> list[
     edge_cells, time_cells, differences = [""] * 4, [""] * 2, []
     if has_colibri:
         theirs, found = colibri_edges(scratch / "dist/colibri-manifest.json"), edges(lineage)
-        bare = edges(trace_project(*read_project(folder, with_catalog=False)))
+        bare = edges(trace_project(*read_project(folder, with_catalog=False), Outliner()))
         edge_cells = [f"{len(theirs):,}", share(theirs, found), share(theirs, bare), f"{len(found - theirs):,}"]
         ratio = median(cold) / median(colibri)
         time_cells = [f"{median(colibri):.2f}", f"{ratio:.2f}"]

@@ -5,6 +5,7 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+from report.lineage.outlines import Outliner
 from report.lineage.project import TableSql, trace_project
 from report.model.history import TABLE_KINDS, Node
 from report.model.options import Options
@@ -32,4 +33,5 @@ def read_project(folder: Path, *, with_catalog: bool = True) -> tuple[dict[str, 
 if __name__ == "__main__":
     # The dqreport command does the same.
     gc.disable()
-    trace_project(*read_project(Path(sys.argv[1])), cache_file=Path(sys.argv[2]))
+    with Outliner(Path(sys.argv[2])) as outliner:
+        trace_project(*read_project(Path(sys.argv[1])), outliner)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from inspect import Parameter, signature
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from report.commands.collector import collector_paused
 from report.commands.report import ReportResult, write_report
 from report.config.merge import python_settings, settings_of
 from report.config.values import names
@@ -33,6 +34,7 @@ def _takes_settings_of(verb: str) -> Callable[[_Function], _Function]:
 
 
 @_takes_settings_of("report")
+@collector_paused()
 def build_report(**arguments: object) -> ReportResult:
     """Read an Elementary schema, or dbt's `artifacts`, and write the report, as `dqreport report` does.
 
@@ -47,6 +49,7 @@ def build_report(**arguments: object) -> ReportResult:
 
 
 @_takes_settings_of("send-report")
+@collector_paused()
 def send_report(**arguments: object) -> "SendResult":
     """Build the report once and deliver it, as `dqreport send-report` does.
 
@@ -62,6 +65,7 @@ def send_report(**arguments: object) -> "SendResult":
 
 
 @_takes_settings_of("monitor")
+@collector_paused()
 def send_alerts(**arguments: object) -> "MonitorResult":
     """Alert on incidents that opened, got worse or closed, as `dqreport monitor` does.
 
@@ -77,6 +81,7 @@ def send_alerts(**arguments: object) -> "MonitorResult":
 
 
 @_takes_settings_of("record")
+@collector_paused()
 def record_artifacts(**arguments: object) -> "RecordResult":
     """Keep dbt's `artifacts` in the store, as `dqreport record` does. It takes that verb's flags by their names."""
     from report.commands.record import record
@@ -85,6 +90,7 @@ def record_artifacts(**arguments: object) -> "RecordResult":
 
 
 @_takes_settings_of("compare")
+@collector_paused()
 def compare_run(**arguments: object) -> "CompareResult":
     """Judge the dbt run in `artifacts` against a base, as `dqreport compare` does.
 

@@ -59,7 +59,7 @@ def aggregate(history: History, options: Options) -> Findings:
     if is_narrowed:
         runs, jobs, job_incidents = _selected_runs_and_jobs(runs, jobs, job_incidents, timeline, states)
     _mark_tests(selection, project, timeline, jobs)
-    withheld_names = withhold_column_names(project.tables, without_values=bool(options.disable_samples))
+    withheld_names = withhold_column_names(project, without_values=bool(options.disable_samples))
     for test in tests.values():
         privacy.withhold_detail(test)
     incidents = _trace_incidents(project, history, states, timeline)
@@ -139,7 +139,7 @@ def _describe_project(history: History, options: Options) -> Project:
     tables = describe_tables(history, graph, options)
     tests = {test.id: describe_test(test, tables) for test in history.tests.values()}
     states: list[TestState | TableState] = [*tables.values(), *tests.values()]
-    privacy.decide_privacy(history, states, options)
+    privacy.decide_privacy(history, graph, states, options)
     executions = privacy.safe_executions(history.executions, states)
     timeline = Timeline(executions, options.timezone, options.as_of.timestamp(), options.horizon)
     picked_runs = defaultdict(list)

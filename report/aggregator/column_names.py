@@ -1,15 +1,14 @@
 """Withholds the names of columns that were made from cell values, as a pivot macro makes them."""
 
-from collections.abc import Mapping
-
+from report.aggregator.selection import Project
 from report.model import withholding
-from report.model.findings import ColumnState, TableState
-from report.model.history import parents_first
+from report.model.findings import ColumnState
 from report.model.lineage import ALL, TableLineage
 
 
-def withhold_column_names(tables: Mapping[str, TableState], *, without_values: bool) -> dict[str, dict[str, str]]:
+def withhold_column_names(project: Project, *, without_values: bool) -> dict[str, dict[str, str]]:
     """Rename these columns, and return their new names by table and key. A name that the YAML gives is kept."""
+    tables = project.tables
     personal = {
         (table.id, name)
         for table in tables.values()
@@ -20,9 +19,8 @@ def withhold_column_names(tables: Mapping[str, TableState], *, without_values: b
     withheld: dict[str, dict[str, str]] = {}
     if not without_values and not any(table.privacy.is_private for table in tables.values()):
         return withheld
-    for key in parents_first({key: table.node for key, table in tables.items()}):
-        table = tables[key]
-        if not (lineage := table.node.lineage):
+    for key in project.graph.parents:
+        if not (table := tables.get(key)) or not (lineage := table.node.lineage):
             continue
         may_quote = without_values or table.privacy.is_private
         values = withholding.quoted_values(table.node.sql) if may_quote else set()

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from math import inf
+from functools import cache, cached_property, reduce
+from math import inf, nextafter
+from operator import or_
 
 from report.aggregator.selection import Project
 from report.aggregator.stories.symptoms import Symptom, symptom_of
 from report.aggregator.volumes import latest_signals, sharp_drops
 from report.model.exposures import VERDICTS, ExposureVerdict, TroubleKind
 from report.model.findings import UNOWNED, Incident, Job, State, TestState
-from report.model.history import History, Node, Status, kind_of
+from report.model.history import History, Node, kind_of
+from report.model.onsets import Results
 from report.model.signals import Signal
 from report.model.stories import Story
 
@@ -54,14 +56,21 @@ class ExposureJudge:
         self._project, self._graph, self._timeline, self._history = project, project.graph, project.timeline, history
         self._states: dict[str, State] = {**project.tables, **project.tests, **{job.id: job for job in jobs}}
         self._incidents, self._stories = incidents, stories
+        self._story_ranks = {story.id: rank for rank, story in enumerate(stories)}
         self._tests = [test for test in project.tests.values() if not test.removed and test.at is not None]
-        self._troubles = [
+        self._results = Results(self._timeline.frame)
+        self._exposures = self._graph.of(key for key, node in self._graph.nodes.items() if node.kind == "exposure")
+        self._end_of_run = cache(self._find_end_of_run)
+        self._troubles = defaultdict(list)
+        for trouble in (
             *self._emptied(),
             *(trouble for story in stories for trouble in self._of_story(story)),
             *self._skipped_builds(),
             *self._of_signals(signals),
             *self._silent_tests(),
-        ]
+        ):
+            for key in self._graph.members(trouble.reach & self._exposures):
+                self._troubles[key].append(trouble)
 
     def verdicts(self) -> dict[str, ExposureVerdict]:
         """Return the verdicts by id, worst first."""
@@ -70,25 +79,25 @@ class ExposureJudge:
         return {each.id: each for each in found}
 
     def _judge(self, node: Node) -> ExposureVerdict:
-        bit, upstream = self._graph.of([node.id]), set(self._graph.members(self._graph.upstream([node.id])))
+        upstream = set(self._graph.members(self._graph.upstream([node.id])))
         tests = {test.id: test for key in upstream for test in self._tests_by_table.get(key, ())}
         tables = [self._project.tables[key] for key in upstream & self._project.tables.keys()]
         times = [state.at for state in (*tables, *tests.values()) if state.at is not None and not state.removed]
-        reaching = [each for each in self._troubles if each.reach & bit]
+        reaching = self._troubles[node.id]
         is_broken = any(each.breaks for each in reaching)
         deciding = [each for each in reaching if each.breaks == is_broken]
         first = min(deciding, key=lambda each: each.since, default=None)
-        told = {each.story for each in reaching}
+        told = {each.story for each in reaching} & self._story_ranks.keys()
         owners = (owner for each in deciding for owner in each.owners if owner != UNOWNED)
         return ExposureVerdict(
             node=node,
             verdict="broken" if is_broken else "warning" if deciding else "ok" if times else "unknown",
             troubles=tuple(dict.fromkeys(each.kind for each in deciding)),
-            stories=tuple(story.id for story in self._stories if story.id in told),
+            stories=tuple(sorted(told, key=self._story_ranks.__getitem__)),
             since=first.since if first else None,
             at_least=bool(first and first.at_least),
             owners=tuple(dict.fromkeys(owners)),
-            last_ok_at=self._last_ok(bit, deciding) if deciding else max(times, default=None),
+            last_ok_at=self._last_ok(node, deciding) if deciding else max(times, default=None),
             refreshed_at=self._refreshed_at(node),
             tests=len(tests),
         )
@@ -106,14 +115,13 @@ class ExposureJudge:
         reach = self._graph.of([*story.reach.exposures, *story.tables])
         breaks = story.status != "warn"
         worst = [each for each in story.incidents if (each.status != "warn") == breaks]
-        rest = reach
-        for incident in worst:
-            rest &= ~self._reach_of(incident)
-        for incident in worst:
+        reaches = list(map(self._reach_of, worst))
+        rest = reach & ~reduce(or_, reaches, 0)
+        for incident, own in zip(worst, reaches, strict=True):
             yield _Trouble(
                 kind=self._kind(story, incident),
                 breaks=breaks,
-                reach=reach & self._reach_of(incident) | (rest if incident is worst[0] else 0),
+                reach=reach & own | (rest if incident is worst[0] else 0),
                 since=incident.since,
                 at_least=incident.at_least and incident.since == incident.opened_at,
                 passed_at=self._passed_before(incident.subject, incident.opened_at),
@@ -210,39 +218,40 @@ class ExposureJudge:
         return float(self._timeline.at[first])
 
     def _passed_before(self, subject: str, instant: float) -> float | None:
-        timeline = self._timeline
         if isinstance(job := self._states.get(subject), Job):
             runs = (*self._history.earlier_runs, *(self._history.runs[key] for key in job.runs))
             ends = (run.completed_at for run in runs if run.job == job.name or run.id in job.runs)
             return max((end for end in ends if end < instant), default=None)
-        for row in reversed(timeline.rows.get(subject, range(0))):
-            if timeline.status[row] == Status.PASS and timeline.at[row] < instant:
-                return float(timeline.at[row])
-        return self._history.earlier_passes.get(subject) or None
+        row = self._results.last_pass(subject, nextafter(instant, -inf))
+        return float(self._results.at[row]) if row >= 0 else self._history.earlier_passes.get(subject) or None
 
-    def _last_ok(self, bit: int, troubles: list[_Trouble]) -> float | None:
+    def _last_ok(self, exposure: Node, troubles: list[_Trouble]) -> float | None:
         """Go back to when all these last passed, and on past any other incident that was open then."""
         passes = [each.passed_at for each in troubles if each.passed_at is not None]
         if not passes or min(troubles, key=lambda each: each.since).passed_at is None:
             return None
         good, end = min(passes), self._end_of_run(min(passes))
-        for incident in self._closed:
+        for incident in self._closed[exposure.id]:
             counts = incident.status != "warn" or not troubles[0].breaks
-            if counts and incident.since <= end < (incident.closed_at or 0) and self._reach_of(incident) & bit:
+            if counts and incident.since <= end < (incident.closed_at or 0):
                 if (earlier := self._passed_before(incident.subject, incident.opened_at)) is None:
                     return None
                 good, end = earlier, self._end_of_run(earlier)
         return good
 
-    def _end_of_run(self, instant: float) -> float:
+    def _find_end_of_run(self, instant: float) -> float:
         """A run is judged as a whole, since the order of its tests means nothing."""
         runs = self._history.runs.values()
         return min((run.completed_at for run in runs if run.started_at <= instant <= run.completed_at), default=instant)
 
     @cached_property
-    def _closed(self) -> list[Incident]:
-        """The one that opened last comes first."""
-        return sorted((each for each in self._incidents if each.closed_at), key=lambda each: -each.since)
+    def _closed(self) -> dict[str, list[Incident]]:
+        """Those that reached each exposure. The one that opened last comes first."""
+        closed = defaultdict(list)
+        for incident in sorted((each for each in self._incidents if each.closed_at), key=lambda each: -each.since):
+            for key in self._graph.members(self._reach_of(incident) & self._exposures):
+                closed[key].append(incident)
+        return closed
 
     def _refreshed_at(self, exposure: Node) -> float | None:
         """A view is as fresh as the tables that it reads, and a seed is not expected to change."""

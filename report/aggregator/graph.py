@@ -1,9 +1,7 @@
 """The project's lineage. A set of nodes is an integer with one bit for each, which keeps large graphs cheap."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import reduce
 from math import inf
-from operator import or_
 from typing import Literal
 
 from report.model.history import Node, parents_first
@@ -13,7 +11,8 @@ class Graph:
     def __init__(self, nodes: Mapping[str, Node]) -> None:
         self.nodes, self.ids = nodes, list(nodes)
         self._bits = {node_id: 1 << position for position, node_id in enumerate(nodes)}
-        parents = parents_first(nodes)
+        # Each node comes after its parents.
+        self.parents = parents = parents_first(nodes)
         self._upstream = dict.fromkeys(nodes, 0)
         self._downstream = dict.fromkeys(nodes, 0)
         for node_id in parents:
@@ -53,4 +52,7 @@ class Graph:
 
 
 def _union(sets: Mapping[str, int], ids: Iterable[str]) -> int:
-    return reduce(or_, [sets.get(node_id, 0) for node_id in ids], 0)
+    union = 0
+    for node_id in ids:
+        union |= sets.get(node_id, 0)
+    return union

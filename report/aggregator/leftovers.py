@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from math import inf
 
-from report.model.history import History, Node, Sample, Status, parents_first
+from report.aggregator.graph import Graph
+from report.model.history import History, Node, Sample, Status
 from report.model.personal_data import Marks
 
 _NOT_STORED = ("view", "ephemeral")
@@ -16,7 +17,7 @@ _KEEPS_NOTHING = (*_NOT_STORED, "table")
 class Leftovers:
     """Covers the marked tables and all that are built from them, whichever columns they take."""
 
-    def __init__(self, history: History, table_ids: Collection[str], marks: Marks) -> None:
+    def __init__(self, history: History, graph: Graph, table_ids: Collection[str], marks: Marks) -> None:
         self._history = history
         self._marked_names = set().union(*marks.values())
         # The time and the --full-refresh flag of each build that wrote the table.
@@ -34,7 +35,7 @@ class Leftovers:
         # The tables whose SQL is seen to have changed, and those that keep earlier rows; each with its descendants.
         self._changed: set[str] = set()
         self._keeping: set[str] = set()
-        for key, parents in parents_first(history.nodes).items() if table_ids else ():
+        for key, parents in graph.parents.items():
             if key in table_ids:
                 self._add(history.nodes[key], [parent for parent in parents if parent in table_ids])
 

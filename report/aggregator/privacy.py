@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 import pandas as pd
 
+from report.aggregator.graph import Graph
 from report.aggregator.leftovers import Leftovers
 from report.model import withholding
 from report.model.findings import State, TableState, TestState
@@ -16,7 +17,7 @@ from report.model.personal_data import has_tag, is_personal, personal_columns, p
 from report.model.privacy import Privacy, PrivacyPolicy
 
 
-def decide_privacy(history: History, states: Iterable[TestState | TableState], options: Options) -> None:
+def decide_privacy(history: History, graph: Graph, states: Iterable[TestState | TableState], options: Options) -> None:
     # Where a table has no metadata, its tests may still hold copies of its tags.
     bare = {node.id for node in history.nodes.values() if not node.in_metadata}
     marked = {
@@ -29,7 +30,7 @@ def decide_privacy(history: History, states: Iterable[TestState | TableState], o
     marks = personal_columns(history.nodes, options.pii_tags, marked)
     policy = PrivacyPolicy(history.nodes, marks, options.pii_tags, options.disable_samples)
     below_marks = private_nodes(history.nodes, options.pii_tags, marked)
-    leftovers = Leftovers(history, below_marks, marks)
+    leftovers = Leftovers(history, graph, below_marks, marks)
     with_leftovers = {
         subject
         for (subject, _), detail in history.details.items()

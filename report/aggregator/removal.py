@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
+
+import numpy as np
 
 from report.aggregator.rhythm import REGULAR_DAYS
 from report.aggregator.selection import Project
@@ -41,7 +43,7 @@ class _Evidence:
 
     def __init__(self, project: Project, history: History) -> None:
         self._project, self._history, self._timeline = project, history, project.timeline
-        self._subjects: dict[tuple[str, bool], set[str]] = {}
+        self._subjects_in = cache(self._find_subjects_in)
 
     def of_build(self, table: TableState) -> float | None:
         if table.node.kind not in TABLE_KINDS:
@@ -112,8 +114,10 @@ class _Evidence:
         if not later or not last.recorded or _VARYING_SELECTION.search(last.selection):
             return None
         # A retry repeats only what had not passed, so it is no witness to a subject that had.
-        others = self._subjects_in(last, passed_only=bool(self._timeline.status[last_row] == Status.PASS)) - {subject}
-        repeats = (run for run in later if 2 * len(others & self._subjects_in(run)) >= max(len(others), 1))
+        passed_only = bool(self._timeline.status[last_row] == Status.PASS)
+        others = self._subjects_in(last.id, passed_only) & ~(1 << int(self._timeline.subject[last_row]))
+        enough = max(others.bit_count(), 1) / 2
+        repeats = (run for run in later if (others & self._subjects_in(run.id, False)).bit_count() >= enough)
         return self._first_later(subject, islice(repeats, 1))
 
     def _first_later(self, subject: str, runs: Iterable[Run]) -> float | None:
@@ -122,13 +126,12 @@ class _Evidence:
         first = _earliest(*(run.started_at for run in runs if run.started_at > last.started_at and not run.unconfirmed))
         return None if first is None else max(first, float(self._timeline.at[last_row]))
 
-    def _subjects_in(self, run: Run, *, passed_only: bool = False) -> set[str]:
-        if (run.id, passed_only) not in self._subjects:
-            timeline = self._timeline
-            rows = timeline.in_runs([run.id])
-            codes = timeline.subject[rows & (timeline.status == Status.PASS) if passed_only else rows]
-            self._subjects[run.id, passed_only] = {timeline.subjects[code] for code in codes.tolist()}
-        return self._subjects[run.id, passed_only]
+    def _find_subjects_in(self, run_id: str, passed_only: bool) -> int:
+        """Return a set of subjects with one bit for each."""
+        timeline = self._timeline
+        rows, held = timeline.in_runs([run_id]), np.zeros(len(timeline.subjects), bool)
+        held[timeline.subject[rows & (timeline.status == Status.PASS) if passed_only else rows]] = True
+        return int.from_bytes(np.packbits(held, bitorder="little").tobytes(), "little")
 
     def _dbt_runs(self, state: State) -> Iterable[Run]:
         return (run for run in self._history.projects[state.project].runs.values() if not run.suite)

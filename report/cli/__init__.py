@@ -40,8 +40,7 @@ def main() -> None:
     # A log with a narrow encoding, as on Windows, must not fail the job over one character.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A run makes millions of objects and hardly any cycles. Not searching for them, now or at exit, saves about a
-    # quarter of the time for 1% more memory.
+    # As in `collector_paused`, but for good: the search at exit is skipped too.
     gc.disable()
     try:
         dqreport(prog_name="dqreport")

@@ -1,13 +1,13 @@
 """Gives each table of a History the lineage of its columns."""
 
 import hashlib
-import os
 import re
 from collections import defaultdict
-from pathlib import Path
 
+from report.lineage.outlines import Outliner
 from report.lineage.project import TableSql, trace_project
 from report.lineage.revisions import compare_revisions
+from report.model import cache
 from report.model.history import History
 from report.model.lineage import bare_name
 
@@ -30,11 +30,7 @@ def add_lineage(history: History, source: str) -> None:
         )
         for key, node in history.nodes.items()
     }
-    for key, lineage in trace_project(history.nodes, tables, _cache_file(source)).items():
-        history.nodes[key].lineage = lineage
-    compare_revisions(history)
-
-
-def _cache_file(source: str) -> Path:
-    folder = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(folder, "dqreport", f"lineage-{hashlib.sha256(source.encode()).hexdigest()[:16]}")
+    with Outliner(cache.path(f"lineage-{hashlib.sha256(source.encode()).hexdigest()[:16]}")) as outliner:
+        for key, lineage in trace_project(history.nodes, tables, outliner).items():
+            history.nodes[key].lineage = lineage
+        compare_revisions(history, outliner)

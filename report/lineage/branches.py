@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from report.lineage.project import TableSql
-from report.lineage.revisions import compare_revision, readable_tables
+from report.lineage.changes import deciding_columns
+from report.lineage.outlines import Outliner
+from report.lineage.revisions import find_changes, sql_owner
 from report.lineage.targets import TargetNames, without_row_limits
 from report.model import limits
-from report.model.history import History, Revision, Run
+from report.model.history import History, Revision, Run, readable_tables
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}")
 _UNKNOWN_RUN = "unknown_invocation"
@@ -60,18 +61,18 @@ def align_with_base(branch: History, base: History) -> dict[str, Revision]:
 
 def compare_with_base(revisions: dict[str, Revision], branch: History, base: History) -> None:
     """Fill in what changed, and the columns that the tests of changed tables read. The branch has been traced."""
-    nodes, dialect = base.nodes | branch.nodes, TableSql(warehouse_kind=branch.warehouse_kind).dialect
+    nodes, kind, outliner = base.nodes | branch.nodes, branch.warehouse_kind, Outliner()
+    owned = []
     for key, revision in revisions.items():
         tables = readable_tables(base.read_by(key), base.nodes) | readable_tables(branch.read_by(key), nodes)
-        compare_revision(revision, key, dialect, tables, branch.nodes.get(key))
+        owned.append((revision, sql_owner(branch.tests.get(key) or branch.nodes[key], kind, tables)))
+    find_changes(owned, outliner)
     changed = {key for each in revisions.values() for key in each.changes} | (branch.nodes.keys() - base.nodes.keys())
     for key, (sql, _) in _latest_sql(branch).items():
         if (test := branch.tests.get(key)) and not test.column and not changed.isdisjoint(test.reads):
-            from report.lineage.changes import SqlOwner, deciding_columns
-
             tables = readable_tables(test.reads, nodes)
             sql = TargetNames(tables, {}).rewrite(without_row_limits(sql), list(tables))
-            test.inputs = deciding_columns(sql, SqlOwner(key, dialect, tables))
+            test.inputs = deciding_columns(sql, sql_owner(test, kind, tables), outliner)
 
 
 def _latest_sql(history: History) -> dict[str, _Compiled]:

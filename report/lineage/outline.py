@@ -3,12 +3,38 @@
 An outline depends on nothing but its text, so it can be made in another process and cached.
 """
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from report.model.lineage import Untraced
 
 # The parts of a dotted name, in lower case. The last may be "*".
 Name = tuple[str, ...]
+# The first part of a name whose second is a position in `Query.tags`.
+TAG = "#"
+
+
+class Tagging(NamedTuple):
+    # The name of the query's own table, if it is incremental.
+    own_name: str
+    # Whether to leave its incremental filters out.
+    in_full: bool
+
+
+class Text(NamedTuple):
+    sql: str
+    dialect: str
+    # Only a text that is compared with another gets tags.
+    tagging: Tagging | None = None
+
+
+class Tag(Struct, omit_defaults=True, gc=False):
+    """Stands for an expression. Its form is a hash, so that no literal is cached."""
+
+    form: str
+    columns: list[Name] = []
+    is_filter: bool = False
 
 
 class Value(Struct, omit_defaults=True, gc=False):
@@ -79,6 +105,9 @@ class Query(Struct, omit_defaults=True, gc=False):
     by_name: bool = False
     # The right sides of EXCEPT and INTERSECT.
     restrictions: list["Query"] = []
+    # Only the outermost query of a tagged text has these.
+    tags: list[Tag] = []
+    is_incremental: bool = False
 
 
 Outline = Query | Untraced

@@ -5,43 +5,77 @@ import hashlib
 import os
 import subprocess
 import sys
-import zlib
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
-from tempfile import NamedTemporaryFile, TemporaryFile
+from tempfile import TemporaryFile
+from typing import Self
 
 import msgspec
 
-from report.lineage.outline import Outline
-from report.model import limits
+from report.lineage.outline import Outline, Text
+from report.model import cache, limits
 
-# SQL and the name of its dialect.
-Text = tuple[str, str]
 # A process takes about as long to start as parsing this much takes.
 _CHARACTERS_PER_PROCESS = 400_000
 _MOST_PROCESSES = 8
+# The syntax trees of this much SQL take a few megabytes.
+_CHARACTERS_PER_COLLECTION = 50_000
 # msgspec also refuses a very deep outline, and text with half of a surrogate pair.
 _TRANSFER_ERRORS = (OSError, msgspec.DecodeError, RecursionError, UnicodeError)
 
 
-def outlines_of(texts: Collection[Text], cache_file: Path | None = None) -> dict[Text, Outline]:
-    """The cache keeps only the texts of this call, so it never grows. It changes no result."""
-    if not texts:
+class Outliner:
+    """At the end of a `with` block the cache gets just the texts that were asked for. It changes no result."""
+
+    def __init__(self, cache_file: Path | None = None) -> None:
+        self._cache_file = cache_file
+        self._known: dict[Text, Outline] = {}
+        self._has_parsed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._has_parsed and self._cache_file:
+            with suppress(*_TRANSFER_ERRORS):
+                outlines = {self._key(text): outline for text, outline in self._known.items()}
+                cache.write(self._cache_file, msgspec.msgpack.encode(outlines))
+
+    def prepare(self, texts: Iterable[Text]) -> None:
+        """Outline these together, so that several cores can share them."""
+        missing = []
+        for text in (each for each in dict.fromkeys(texts) if each not in self._known):
+            if outline := self._cached.get(self._key(text)):
+                self._known[text] = outline
+            else:
+                missing.append(text)
+        if missing:
+            self._known.update(zip(missing, _parse_all(missing), strict=True))
+            self._has_parsed = True
+
+    def outline(self, text: Text) -> Outline:
+        if text not in self._known:
+            self.prepare([text])
+        return self._known[text]
+
+    def _key(self, text: Text) -> str:
+        content = f"{self._salt} {text.dialect} {text.tagging} {text.sql}"
+        return hashlib.sha256(content.encode(errors="surrogatepass")).hexdigest()[:32]
+
+    @cached_property
+    def _salt(self) -> str:
+        return _parser_version()
+
+    @cached_property
+    def _cached(self) -> dict[str, Outline]:
+        with suppress(*_TRANSFER_ERRORS):
+            if self._cache_file:
+                return msgspec.msgpack.decode(cache.read(self._cache_file), type=dict[str, Outline])
         return {}
-    salt = _parser_version()
-    keys = {
-        text: hashlib.sha256(f"{salt} {text[1]} {text[0]}".encode(errors="surrogatepass")).hexdigest()[:32]
-        for text in texts
-    }
-    cached = _read_cache(cache_file) if cache_file else {}
-    missing = [text for text, key in keys.items() if key not in cached]
-    known = cached | {keys[text]: outline for text, outline in zip(missing, _parse_all(missing), strict=True)}
-    if missing and cache_file:
-        _write_cache(cache_file, {key: known[key] for key in keys.values()})
-    return {text: known[key] for text, key in keys.items()}
 
 
 def _parser_version() -> str:
@@ -49,38 +83,19 @@ def _parser_version() -> str:
     sqlglot = find_spec("sqlglot")
     own = Path(__file__).parent
     files = [
-        *(own / name for name in ("parser.py", "nesting.py", "outline.py", "../model/lineage.py")),
+        *(
+            own / name
+            for name in ("parser.py", "tags.py", "run_literals.py", "nesting.py", "outline.py", "../model/lineage.py")
+        ),
         Path(limits.__file__),
         Path(sqlglot.origin or "" if sqlglot else "").with_name("_version.py"),
     ]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-def _read_cache(file: Path) -> dict[str, Outline]:
-    try:
-        # zlib's checksum finds a damaged file.
-        return msgspec.msgpack.decode(zlib.decompress(file.read_bytes()), type=dict[str, Outline])
-    except (*_TRANSFER_ERRORS, zlib.error):
-        return {}
-
-
-def _write_cache(file: Path, outlines: dict[str, Outline]) -> None:
-    with suppress(*_TRANSFER_ERRORS):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            try:
-                draft.write(zlib.compress(msgspec.msgpack.encode(outlines), 1))
-                draft.close()
-                Path(draft.name).replace(file)
-            finally:
-                Path(draft.name).unlink(missing_ok=True)
-
-
 def _parse_all(texts: list[Text]) -> list[Outline]:
-    if not texts:
-        return []
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    shares = max(1, min(cores, _MOST_PROCESSES, sum(len(sql) for sql, _ in texts) // _CHARACTERS_PER_PROCESS))
+    shares = max(1, min(cores, _MOST_PROCESSES, sum(len(text.sql) for text in texts) // _CHARACTERS_PER_PROCESS))
     with ExitStack() as stack:
         workers = [_start_worker(texts[share::shares], stack) for share in range(1, shares)]
         parts = [_parse(texts[::shares])]
@@ -90,12 +105,15 @@ def _parse_all(texts: list[Text]) -> list[Outline]:
 
 def _parse(texts: list[Text]) -> list[Outline]:
     from report.lineage.parser import outline_of
+    from report.lineage.tags import tagged_outline_of
 
-    outlines = []
-    for sql, dialect in texts:
-        outlines.append(outline_of(sql, dialect))
-        # Syntax trees have cycles, and the command turns the collector off. Young objects are quick to collect.
-        gc.collect(0)
+    outlines, uncollected = [], 0
+    for sql, dialect, tagging in texts:
+        outlines.append(tagged_outline_of(sql, dialect, tagging) if tagging else outline_of(sql, dialect))
+        # Syntax trees have cycles, and the collector is off.
+        if (uncollected := uncollected + len(sql)) > _CHARACTERS_PER_COLLECTION:
+            uncollected = 0
+            gc.collect(0)
     return outlines
 
 

@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from report.lineage.outline import Name, Outline, Query
-from report.lineage.outlines import outlines_of
+from report.lineage.outline import Name, Outline, Query, Text
+from report.lineage.outlines import Outliner
 from report.lineage.relation import Relation, derived, merged
 from report.lineage.resolver import Resolver
 from report.model import limits
@@ -41,15 +40,15 @@ class TableSql:
 
 
 def trace_project(
-    nodes: Mapping[str, Node], tables: Mapping[str, TableSql], cache_file: Path | None = None
+    nodes: Mapping[str, Node], tables: Mapping[str, TableSql], outliner: Outliner
 ) -> dict[str, TableLineage]:
     """Return the lineage of every node that holds rows. It never raises for what the SQL holds."""
     nodes = {key: node for key, node in nodes.items() if node.kind in TABLE_KINDS}
     tables = {key: tables.get(key, TableSql()) for key in nodes}
     reasons = {key: _why_not_parsed(nodes[key], table.sql) for key, table in tables.items()}
-    texts = {key: (table.sql, table.dialect) for key, table in tables.items() if reasons[key] is None}
-    parsed = outlines_of(dict.fromkeys(texts.values()), cache_file)
-    return _Project(nodes, tables).trace({key: reasons[key] or parsed[texts[key]] for key in nodes})
+    texts = {key: Text(table.sql, table.dialect) for key, table in tables.items() if reasons[key] is None}
+    outliner.prepare(texts.values())
+    return _Project(nodes, tables).trace({key: reasons[key] or outliner.outline(texts[key]) for key in nodes})
 
 
 def _why_not_parsed(node: Node, sql: str) -> Untraced | None:

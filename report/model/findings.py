@@ -140,6 +140,8 @@ class Incident:
     @property
     def since(self) -> float:
         """When it took its status: the latest such time while it is open, and the first once it has closed."""
+        if not self.phases:
+            return self.opened_at
         phases = reversed(self.phases) if self.closed_at is None else self.phases
         return next((phase.at for phase in phases if phase.status == self.status), self.opened_at)
 

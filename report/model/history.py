@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from graphlib import CycleError, TopologicalSorter
@@ -360,6 +360,16 @@ def package_of(unique_id: str) -> str:
 def is_build(unique_id: str) -> bool:
     """Whether an execution of it is a build, as opposed to a test. A source's id names its freshness test."""
     return kind_of(unique_id) not in TESTED_KINDS
+
+
+def readable_tables(parents: Iterable[str], nodes: Mapping[str, Node]) -> dict[str, Node]:
+    """Return these parents and, as an ephemeral model's SQL stands in its reader's, what those read in turn."""
+    found, pending = {}, list(parents)
+    while pending:
+        if (key := pending.pop()) in nodes and key not in found:
+            found[key] = nodes[key]
+            pending += nodes[key].parents if nodes[key].materialization == "ephemeral" else ()
+    return found
 
 
 def parents_first(nodes: Mapping[str, Node]) -> dict[str, list[str]]:

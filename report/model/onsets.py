@@ -1,7 +1,7 @@
 """The moments at which tests and builds began to fail, and what data they saw then and at their last pass."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
@@ -47,7 +47,6 @@ class Results:
         self.at, self.status = executions["at"].to_numpy(), executions["status"].to_numpy()
         self._subjects, self._runs = executions["subject"].cat.categories, executions["run"].cat.categories.tolist()
         self._subject, self._run = executions["subject"].cat.codes.to_numpy(), executions["run"].cat.codes.to_numpy()
-        self._passes: dict[str, tuple[list[float], list[int]]] = {}
 
     def run(self, row: int) -> str:
         return str(self._runs[self._run[row]]) if row >= 0 else ""
@@ -62,12 +61,16 @@ class Results:
 
     def last_pass(self, subject: str, until: float) -> int:
         """Return the row of the subject's last pass or successful build up to this time, or -1."""
-        if subject not in self._passes:
-            own = self.rows(subject)
-            rows = own.start + np.flatnonzero(self.status[own.start : own.stop] == Status.PASS)
-            self._passes[subject] = self.at[rows].tolist(), [-1, *rows.tolist()]
-        times, passes = self._passes[subject]
-        return passes[bisect_right(times, until)]
+        (rows, times), own = self._passes, self.rows(subject)
+        first = bisect_left(rows, own.start)
+        end = bisect_right(times, until, first, bisect_left(rows, own.stop, first))
+        return rows[end - 1] if end > first else -1
+
+    @cached_property
+    def _passes(self) -> tuple[Sequence[int], Sequence[float]]:
+        """Their rows and times. Single values come from a memoryview much faster than from an array."""
+        rows = np.flatnonzero(self.status == Status.PASS)
+        return rows.data, self.at[rows].data
 
     @cached_property
     def onsets(self) -> list[Onset]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from report.model.history import Node, Test, kind_of, parents_first
+from report.model.history import Node, Test, kind_of, parents_first, readable_tables
 from report.model.personal_data import Marks, has_tag, is_marked, is_personal, nodes_with_unknown_marks
 
 
@@ -111,9 +111,9 @@ class PrivacyPolicy:
 
     def _read_by_build(self, node_id: str) -> set[str]:
         """Return the table and what its SQL reads, which includes what its ephemeral parents read."""
-        found, pending = {node_id}, [node_id]
-        while pending:
-            parents = set(self.nodes[pending.pop()].parents) - found
-            found |= parents
-            pending += [key for key in parents if key in self.nodes and self.nodes[key].materialization == "ephemeral"]
-        return found
+        node = self.nodes[node_id]
+        inlined = (
+            each for each in readable_tables(node.parents, self.nodes).values() if each.materialization == "ephemeral"
+        )
+        # A parent counts even if nothing else is known of it.
+        return {node_id}.union(node.parents, *(each.parents for each in inlined))

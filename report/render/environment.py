@@ -1,10 +1,13 @@
 """The Jinja environment that every template is rendered in."""
 
 from functools import partial
+from hashlib import sha256
+from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined, compiler
+from jinja2.bccache import Bucket
 
-from report.model import wording
+from report.model import cache, wording
 from report.model.assets import asset_folder
 from report.model.findings import Findings
 from report.model.message import Section, Text
@@ -13,9 +16,31 @@ from report.render.diffs import marked_lines
 from report.render.labels import BADGE_LABELS, STATUS_LABELS
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Compiling takes longer than rendering a small report. Jinja's own cache raises where it cannot write."""
+
+    def __init__(self) -> None:
+        # The code also depends on Jinja, and on the settings and filters in this file.
+        self._salt = sha256(b"".join(Path(file).read_bytes() for file in (compiler.__file__, __file__))).hexdigest()
+
+    def get_cache_key(self, name: str, filename: str | None = None) -> str:
+        """Without the path of the installation in it, the cache never grows."""
+        return f"template-{name.replace('/', '-')}"
+
+    def get_source_checksum(self, source: str) -> str:
+        return super().get_source_checksum(self._salt + source)
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(cache.read(cache.path(bucket.key)))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        cache.write(cache.path(bucket.key), bucket.bytecode_to_string())
+
+
 def plain_environment() -> Environment:
     return Environment(
         loader=FileSystemLoader(asset_folder("templates")),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

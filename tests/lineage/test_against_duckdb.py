@@ -6,6 +6,7 @@ import duckdb
 import pytest
 from support.lineage import project
 
+from report.lineage.outlines import Outliner
 from report.lineage.project import trace_project
 from report.model.lineage import ALL
 
@@ -96,7 +97,9 @@ def test_a_change_reaches_only_the_columns_that_depend_on_it(seed):
         rows = ", ".join(str(tuple(random.randrange(5) for _ in range(4))) for _ in range(8))
         database.execute(f"create table {name} as from (values {rows}) v({columns.replace(' ', ', ')})")
     models, columns = generate(random, database)
-    known, unknown = (trace_project(*project(models, sources=each)) for each in (SOURCES, dict.fromkeys(SOURCES, "")))
+    known, unknown = (
+        trace_project(*project(models, sources=each), Outliner()) for each in (SOURCES, dict.fromkeys(SOURCES, ""))
+    )
     assert {name: list(known[name].columns) for name in columns} == columns
     assert not any(ALL in origin for name in models for each in known[name].columns.values() for origin in each)
 

@@ -1,9 +1,11 @@
 """Two texts of a model are compared by what they mean."""
 
+import zlib
 from datetime import UTC, datetime
 
 import pytest
 
+from report.lineage.outlines import Outliner
 from report.lineage.revisions import compare_revisions
 from report.model.history import History, Node, Revision, Run
 from report.model.sql_text import diff_lines
@@ -15,7 +17,7 @@ FILTER = "select id, at from db.raw.orders"
 ROWS = "(rows)"
 
 
-def changes(before, after, *, materialization="table", kind="postgres", commits=("a", "b")):
+def changes(before, after, *, materialization="table", kind="postgres", commits=("a", "b"), outliner=None):
     sources = [
         Node(id=f"source.p.{name}", kind="source", name=name, schema="raw", alias=name)
         for name in ("orders", "payments")
@@ -54,7 +56,8 @@ def changes(before, after, *, materialization="table", kind="postgres", commits=
             warehouse_kind=kind,
             gaps=[],
             notices=[],
-        )
+        ),
+        outliner or Outliner(),
     )
     return {
         key.rpartition(".")[2]: {*change.columns, *([ROWS] if change.changes_rows else [])}
@@ -188,3 +191,13 @@ def test_a_diff_leaves_out_comments_and_layout_and_starts_with_what_matters():
         "-lower(region) as region, id,",
         "+upper(region) as region,",
     ]
+
+
+def test_a_comparison_is_cached_without_its_literals(tmp_path, monkeypatch):
+    edited, cache = BASE.replace("'test'", "'maria@example.com'"), tmp_path / "cache"
+    with Outliner(cache) as outliner:
+        cold = changes(BASE, edited, outliner=outliner)
+    monkeypatch.delattr("report.lineage.tags.outline_of")
+    assert changes(BASE, edited, outliner=Outliner(cache)) == cold == {"m": {ROWS}}
+    assert b"status" in (content := zlib.decompress(cache.read_bytes()))
+    assert b"maria" not in content

@@ -4,7 +4,8 @@ import pytest
 from support.lineage import project
 
 from report.lineage import outlines, parser
-from report.lineage.outlines import outlines_of
+from report.lineage.outline import Text
+from report.lineage.outlines import Outliner
 from report.lineage.project import trace_project
 
 QUERIES = (
@@ -15,29 +16,36 @@ QUERIES = (
     "select a from t union all by name select c from u",
     "select (",
 )
-TEXTS = [(sql, "duckdb") for sql in QUERIES]
-EXPECTED = {text: parser.outline_of(*text) for text in TEXTS}
+TEXTS = [Text(sql, "duckdb") for sql in QUERIES]
+EXPECTED = {text: parser.outline_of(text.sql, text.dialect) for text in TEXTS}
+
+
+def outlines_of(texts, cache_file=None):
+    with Outliner(cache_file) as outliner:
+        outliner.prepare(texts)
+        return {text: outliner.outline(text) for text in texts}
 
 
 @pytest.fixture
 def parsed(monkeypatch):
     """The texts that this process parses."""
     texts, outline_of = [], parser.outline_of
-    monkeypatch.setattr(parser, "outline_of", lambda *text: texts.append(text) or outline_of(*text))
+    monkeypatch.setattr(parser, "outline_of", lambda *text: texts.append(Text(*text)) or outline_of(*text))
     return texts
 
 
 def test_each_distinct_text_is_parsed_once_and_the_cache_changes_nothing(tmp_path, parsed):
-    models = {f"m{n}": sql for n, (sql, _) in enumerate(TEXTS * 2)}
-    cold, warm = (trace_project(*project(models), tmp_path / "new/cache") for _ in range(2))
+    models = {f"m{n}": sql for n, sql in enumerate(QUERIES * 2)}
+    with Outliner(tmp_path / "new/cache") as outliner:
+        cold = trace_project(*project(models), outliner)
+    assert trace_project(*project(models), Outliner(tmp_path / "new/cache")) == cold
     assert parsed == TEXTS
-    assert cold == warm == trace_project(*project(models))
 
 
 def test_a_new_text_dialect_or_parser_is_parsed_again(tmp_path, parsed, monkeypatch):
     outlines_of(TEXTS, tmp_path / "cache")
     parsed.clear()
-    changed = [("select 1", "duckdb"), (TEXTS[0][0], "tsql")]
+    changed = [Text("select 1", "duckdb"), Text(QUERIES[0], "tsql")]
     outlines_of([*TEXTS, *changed], tmp_path / "cache")
     monkeypatch.setattr(outlines, "_parser_version", lambda: "newer")
     outlines_of(TEXTS, tmp_path / "cache")
@@ -68,8 +76,8 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, path):
 
 
 def test_text_that_is_not_valid_unicode_is_outlined(tmp_path):
-    text = ('select 1 as "\ud800"', "duckdb")
-    assert outlines_of([text], tmp_path / "cache") == {text: parser.outline_of(*text)}
+    text = Text('select 1 as "\ud800"', "duckdb")
+    assert outlines_of([text], tmp_path / "cache") == {text: parser.outline_of(text.sql, text.dialect)}
 
 
 @pytest.mark.parametrize(("python", "share"), [(sys.executable, 3), ("no-such-python", 1), ("false", 1)])

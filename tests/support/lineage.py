@@ -2,6 +2,7 @@
 
 import re
 
+from report.lineage.outlines import Outliner
 from report.lineage.project import TableSql, trace_project
 from report.model.history import Node
 from report.model.lineage import Link
@@ -29,7 +30,7 @@ def project(models, kind="duckdb", sources=SOURCES, **settings):
 
 
 def trace(models, kind="duckdb", **settings):
-    return trace_project(*project(models, kind, **settings))
+    return trace_project(*project(models, kind, **settings), Outliner())
 
 
 def described(lineage):

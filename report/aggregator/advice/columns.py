@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from report.aggregator.advice.context import AuditContext, Finding
 from report.aggregator.advice.fixes import Properties, TestEntry
 from report.model.findings import ColumnState
-from report.model.history import kind_of, parents_first
+from report.model.history import kind_of
 from report.model.lineage import ColumnId, Link
 from report.model.personal_data import has_own_mark
 from report.model.wording import count, series
@@ -99,7 +99,7 @@ def _marked_origins(context: AuditContext) -> dict[str, dict[str, str]]:
     roots: dict[str, dict[str, str]] = defaultdict(dict)
     tables = context.project.tables
     has_any = any(column.is_personal for table in tables.values() for column in table.columns)
-    for key in parents_first(context.project.graph.nodes) if has_any else ():
+    for key in context.project.graph.parents if has_any else ():
         if key not in tables or not (lineage := tables[key].node.lineage):
             continue
         for column in (each for each in tables[key].columns if each.is_personal):

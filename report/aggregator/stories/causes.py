@@ -57,14 +57,18 @@ def _with_shared_origins(members: list[Member]) -> list[Member]:
     roots = {each.diagnosis.key: each.diagnosis for each in members if each.diagnosis.origins}
     clusters: list[tuple[Diagnosis, frozenset[ColumnId]]] = []
     cluster_of = {}
+    clusters_with: dict[ColumnId, list[int]] = defaultdict(list)
     for root in sorted(roots.values(), key=lambda each: (len(each.origins), each.root)):
-        for position, (first, origins) in enumerate(clusters):
+        for position in sorted({position for origin in root.origins for position in clusters_with[origin]}):
+            first, origins = clusters[position]
             is_alike = (root.kind == "schema") == (first.kind == "schema")
             if is_alike and abs(root.root.at - first.root.at) < SAME_NIGHT and (shared := origins & root.origins):
                 clusters[position], cluster_of[root.key] = (first, shared), position
                 break
         else:
             cluster_of[root.key] = len(clusters)
+            for origin in root.origins:
+                clusters_with[origin].append(len(clusters))
             clusters.append((root, root.origins))
     joined = [_at_source(first, origins) for first, origins in clusters]
     return [

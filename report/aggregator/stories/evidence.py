@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from math import nan
+from math import inf, nan
 from typing import NamedTuple
 
 from report.aggregator.selection import Project
@@ -148,11 +148,14 @@ class Evidence:
         if 0 < seed.defined_at <= since:
             return True, []
         # Some projects rewrite all metadata on every run.
-        are_dates_kept = any(0 < node.defined_at <= since for node in self.nodes.values())
-        if not are_dates_kept or not since < seed.defined_at <= run.completed_at + slack:
+        if since < self._oldest_definition or not since < seed.defined_at <= run.completed_at + slack:
             return False, []
         revision = Revision(run=run, at=float(self.results.at[row]), sql="", earlier_run=earlier_run, earlier_sql="")
         return True, [Edit(seed.id, revision, SqlChange(frozenset([ALL]), changes_rows=True))]
+
+    @cached_property
+    def _oldest_definition(self) -> float:
+        return min((node.defined_at for node in self.nodes.values() if node.defined_at > 0), default=inf)
 
     def _count(self, row: int) -> float:
         amount = float(self._amounts[row]) if row >= 0 else nan

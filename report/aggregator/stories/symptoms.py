@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 from report.model.findings import TestState
 
@@ -65,9 +66,11 @@ _FRAME = re.compile(r"^.*(?:Error in (?:model|test|snapshot|seed) |compiled code
 
 
 def symptom_of(state: TestState) -> Symptom:
-    if state.test.kind == "schema":
-        return Symptom.SCHEMA
-    name = state.test.type or state.test.kind
+    return Symptom.SCHEMA if state.test.kind == "schema" else _by_name(state.test.type or state.test.kind)
+
+
+@lru_cache(maxsize=1000)
+def _by_name(name: str) -> Symptom:
     found = (symptom for symptom, parts in _BY_NAME.items() if any(part in name for part in parts))
     return next(found, Symptom.WRONG_VALUE)
 
