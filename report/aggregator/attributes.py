@@ -116,4 +116,4 @@ def _place_by_graph(tables: dict[str, TableState], history: History, graph: Grap
 
 
 def _union(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
-    return tuple(sorted({name for group in groups for name in group}))
+    return tuple(sorted(set().union(*groups)))

@@ -1,11 +1,12 @@
 """Each table's uptime against its target."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from report.aggregator.timeline import Floats, Timeline
+from report.aggregator.timeline import Timeline, first_in_group
 from report.model import history
 from report.model.findings import Downtime, Incident, State, TableState, TestState, Uptime
 from report.model.history import Status
@@ -22,26 +23,30 @@ def measure_uptime(
     def tables_of(subject: str) -> tuple[str, ...]:
         return tests[subject].test.tables if subject in tests else (subject,)
 
-    first_results: dict[str, float] = {}
-    ran = {table_id: np.zeros(len(timeline.days), bool) for table_id in tables}
-    for subject, rows in timeline.rows.items():
-        for table_id in ran.keys() & tables_of(subject):
-            first_results[table_id] = min(timeline.at[rows[0]], first_results.get(table_id, np.inf))
-            ran[table_id][timeline.day[rows.start : rows.stop]] = True
+    codes_by_table = defaultdict(list)
+    for code, subject in enumerate(timeline.subjects):
+        for table_id in tables_of(subject) if subject in timeline.rows else ():
+            codes_by_table[table_id].append(code)
+    first_results = np.full(len(timeline.subjects), np.inf)
+    is_first = first_in_group(timeline.subject)
+    first_results[timeline.subject[is_first]] = timeline.at[is_first]
+    is_silent = np.ones((len(timeline.subjects), len(timeline.days)), bool)
+    is_silent[timeline.subject, timeline.day] = False
+    bounds = timeline.day_bounds.tolist()
     outages = defaultdict(list)
     for subject, downtime in _downtimes(timeline, {**tables, **tests}, incidents):
         for table_id in tables_of(subject):
             outages[table_id].append(downtime)
     for table in tables.values():
-        if table.is_stored and table.id in first_results:
+        if table.is_stored and (codes := codes_by_table.get(table.id)):
             downtimes = _merged(outages.get(table.id, []))
             table.uptime = Uptime(
                 target=_target(table, targets),
-                seconds=timeline.as_of - float(first_results[table.id]),
+                seconds=timeline.as_of - min(first_results[codes].tolist()),
                 downtimes=downtimes,
                 is_down=any(each.end >= timeline.as_of for each in downtimes),
-                down_by_day=_by_day(downtimes, timeline.day_bounds),
-                silent_days=np.flatnonzero(~ran[table.id]).tolist(),
+                down_by_day=_by_day(downtimes, bounds),
+                silent_days=np.flatnonzero(is_silent[codes].all(axis=0)).tolist(),
             )
 
 
@@ -56,13 +61,12 @@ def _downtimes(
     goes_down = (timeline.status >= Status.FAIL) | ((timeline.status == Status.SKIPPED) & is_build[timeline.subject])
     rows = np.flatnonzero(goes_down | (timeline.status == Status.PASS))
     firsts, _, passes = timeline.streaks(rows)
-    for first, following in zip(firsts.tolist(), passes.tolist(), strict=True):
-        subject = timeline.subjects[timeline.subject[first]]
-        end = timeline.as_of if following < 0 else float(timeline.at[following])
-        if following < 0 and states[subject].removed:
+    columns = (timeline.subject[firsts], timeline.at[firsts], timeline.at[passes], passes < 0)
+    for code, start, passed_at, is_open in zip(*(column.tolist() for column in columns), strict=True):
+        subject, end = timeline.subjects[code], timeline.as_of if is_open else passed_at
+        if is_open and states[subject].removed:
             # A removed test holds its table down until its next run would have been due.
             end = min(end, (states[subject].at or end) + timeline.usual_gaps.get(subject, 0))
-        start = float(timeline.at[first])
         causes = [each for each in suspects[subject] if each.opened_at <= end and start < (each.closed_at or np.inf)]
         yield subject, Downtime(start, end, causes)
 
@@ -78,12 +82,12 @@ def _merged(downtimes: list[Downtime]) -> list[Downtime]:
     return merged
 
 
-def _by_day(downtimes: list[Downtime], bounds: Floats) -> dict[int, float]:
-    if not downtimes:
-        return {}
-    starts, ends = np.array([(each.start, each.end) for each in downtimes]).T
-    down_so_far = (np.clip(bounds[:, None], starts, ends) - starts).sum(axis=1)
-    return {day: seconds for day, seconds in enumerate(np.diff(down_so_far).tolist()) if seconds > 0}
+def _by_day(downtimes: list[Downtime], bounds: list[float]) -> dict[int, float]:
+    seconds: dict[int, float] = {}
+    for each in (each for each in downtimes if each.end > each.start):
+        for day in range(bisect_right(bounds, each.start) - 1, min(bisect_left(bounds, each.end), len(bounds) - 1)):
+            seconds[day] = seconds.get(day, 0) + (min(each.end, bounds[day + 1]) - max(each.start, bounds[day]))
+    return seconds
 
 
 def _target(table: TableState, targets: SloTargets) -> float:

@@ -73,8 +73,7 @@ class Outliner:
     @cached_property
     def _cached(self) -> dict[str, Outline]:
         with suppress(*_TRANSFER_ERRORS):
-            if self._cache_file:
-                return msgspec.msgpack.decode(cache.read(self._cache_file), type=dict[str, Outline])
+            return msgspec.msgpack.decode(cache.read(self._cache_file), type=dict[str, Outline])
         return {}
 
 

@@ -56,7 +56,7 @@ class Relation:
 
 
 def merged(parts: Iterable[Origins]) -> Origins:
-    found = [part for part in parts if part]
+    found = list(filter(None, parts))
     if len(found) == 1:
         return found[0]
     result: Origins = {}

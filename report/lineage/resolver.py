@@ -1,6 +1,5 @@
 """Resolves the names in one outline, given the columns of the tables that it reads."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -51,12 +50,16 @@ class SelectScope:
     starred: list[tuple[str, str, Origins]] = field(default_factory=list)
 
     def named(self, alias: str) -> Relation | None:
-        found = next((relation for each, relation in self.inputs if each.alias == alias), None)
-        return found or (self.outer.named(alias) if self.outer else None)
+        for each, relation in self.inputs:
+            if each.alias == alias:
+                return relation
+        return self.outer.named(alias) if self.outer else None
 
     def listed(self, name: str) -> Origins | None:
         if name in self.shared:
             return self.shared[name]
+        if len(self.inputs) == 1:
+            return self.inputs[0][1].by_name.get(name)
         found = [relation.by_name[name] for _, relation in self.inputs if name in relation.by_name]
         return merged(found) if found else None
 
@@ -73,8 +76,7 @@ class Resolver:
         """Raise RecursionError if the query is too complex."""
         self._spend(_STEPS_PER_QUERY + len(ctes) * bool(query.ctes) // 10)
         if query.ctes:
-            own: dict[str, Relation] = {}
-            ctes = ChainMap(own, dict(ctes))
+            ctes = own = dict(ctes)
             for cte in query.ctes:
                 if not self._tables.is_model(cte.name):
                     own[cte.name] = self._cte(cte, ctes, outer)

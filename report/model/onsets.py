@@ -1,8 +1,9 @@
 """The moments at which tests and builds began to fail, and what data they saw then and at their last pass."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -61,16 +62,17 @@ class Results:
 
     def last_pass(self, subject: str, until: float) -> int:
         """Return the row of the subject's last pass or successful build up to this time, or -1."""
-        (rows, times), own = self._passes, self.rows(subject)
-        first = bisect_left(rows, own.start)
-        end = bisect_right(times, until, first, bisect_left(rows, own.stop, first))
+        spans, rows, times = self._passes
+        first, end = spans.get(subject, (0, 0))
+        end = bisect_right(times, until, first, end)
         return rows[end - 1] if end > first else -1
 
     @cached_property
-    def _passes(self) -> tuple[Sequence[int], Sequence[float]]:
-        """Their rows and times. Single values come from a memoryview much faster than from an array."""
+    def _passes(self) -> tuple[dict[str, tuple[int, int]], Sequence[int], Sequence[float]]:
+        """Each subject's span among them, and their rows and times as memoryviews, which are quick to index."""
         rows = np.flatnonzero(self.status == Status.PASS)
-        return rows.data, self.at[rows].data
+        edges = np.searchsorted(self._subject[rows], np.arange(len(self._subjects) + 1)).tolist()
+        return dict(zip(self._subjects.tolist(), pairwise(edges), strict=True)), rows.data, self.at[rows].data
 
     @cached_property
     def onsets(self) -> list[Onset]:

@@ -27,7 +27,7 @@ def personal_columns(nodes: Mapping[str, Node], pii_tags: Collection[str], also_
     has_grown = True
     while has_grown:
         has_grown = False
-        for node in (nodes[key] for key in order if False not in _pii_flags(nodes[key].meta)):
+        for node in (nodes[key] for key in order if not _is_cleared(nodes[key])):
             # A twin's columns are not listed alike, so its marks cover the whole table.
             has_marked_twin = any(key in marks and key != node.id for key in twins.get(node.id, ()))
             found = {ALL} if has_marked_twin else _inherited_marks(node, nodes, marks)
@@ -76,8 +76,12 @@ def _value_origins(origins: Origins) -> list[ColumnId]:
     return [column for column, link in origins.items() if link is not Link.COUNTED]
 
 
+def _is_cleared(item: Node | Column) -> bool:
+    return bool(item.meta) and False in _pii_flags(item.meta)
+
+
 def _cleared_columns(node: Node) -> set[str]:
-    return {bare_name(column.name).lower() for column in node.columns if False in _pii_flags(column.meta)}
+    return {bare_name(column.name).lower() for column in node.columns if _is_cleared(column)}
 
 
 def _inherited_marks(node: Node, nodes: Mapping[str, Node], marks: Marks) -> set[str]:
@@ -112,12 +116,12 @@ def nodes_with_unknown_marks(nodes: Mapping[str, Node]) -> set[str]:
     return _with_descendants([key for key, node in nodes.items() if _lacks_metadata(node)], nodes)
 
 
-def has_tag(tags: Iterable[str], wanted: Iterable[str]) -> bool:
-    return not set(map(str.lower, wanted)).isdisjoint(map(str.lower, tags))
+def has_tag(tags: Collection[str], wanted: Iterable[str]) -> bool:
+    return bool(tags) and not set(map(str.lower, wanted)).isdisjoint(map(str.lower, tags))
 
 
 def is_marked(meta: Mapping[str, Any], pii_tags: Collection[str]) -> bool:
-    return True in _pii_flags(meta, pii_tags)
+    return bool(meta) and True in _pii_flags(meta, pii_tags)
 
 
 def _lacks_metadata(node: Node) -> bool:
@@ -148,7 +152,7 @@ def _with_descendants(starts: list[str], nodes: Mapping[str, Node]) -> set[str]:
     reached, pending = set(starts), list(starts)
     while pending:
         for child in children[pending.pop()]:
-            if child not in reached and False not in _pii_flags(nodes[child].meta):
+            if child not in reached and not _is_cleared(nodes[child]):
                 reached.add(child)
                 pending.append(child)
     return reached

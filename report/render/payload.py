@@ -1,7 +1,6 @@
 """The data behind the page's lists, in columns. static/js/types.js describes what the browser makes of it."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from math import ceil
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -194,8 +193,9 @@ class Payload:
 
     def _tables(self) -> Columns:
         tables, trend = self.findings.tables.values(), self.findings.trend
-        day_badge = cache(lambda passed, total: Score(passed, total).badge[0] if total else "-")
-        days = zip(trend.table_passed.tolist(), trend.table_total.tolist(), strict=True)
+        base = int(trend.table_total.max(initial=0)) + 1
+        codes, scores = pd.factorize((trend.table_passed * base + trend.table_total).ravel())
+        letters = np.array([Score(*divmod(each, base)).badge[0] if each else "-" for each in scores.tolist()], "S1")
         return (
             self._states(tables)
             | columns(
@@ -222,7 +222,7 @@ class Payload:
                 slower="slower",
                 slo=lambda state: self._slo(state.uptime) if state.uptime else None,
             )
-            | {"dayBadges": ["".join(map(day_badge, passed, total)) for passed, total in days]}
+            | {"dayBadges": [row.tobytes().decode() for row in letters[codes].reshape(trend.table_total.shape)]}
         )
 
     def _tested_columns(self, table: TableState) -> int:

@@ -233,7 +233,8 @@ def test_disable_samples_keeps_every_value_from_every_output_and_keeps_the_count
         del others["page"]
         return scenario.text(**options) + "".join(others.values())
 
-    assert len(given_away(everything())) == 9
+    # A monitor's own SQL is never shown, as it cannot be run.
+    assert len(given_away(everything())) == 8
     text = everything(disable_samples=True)
     assert given_away(text) == set()
     assert not re.search("987,?654", text)

@@ -19,7 +19,7 @@ _TIME_TYPE = re.compile(r"(?:\bas\s+|convert\s*\(\s*|_to_)(?:small)?(?:date|time
 def unguarded_cast(context: AuditContext) -> Iterator[Finding]:
     for table in context.models:
         sql = table.detail.sql if table.detail and context.known_layer(table) == "silver" else ""
-        if not re.search(_FUNCTION, sql.lower()):
+        if not any(start in sql.lower() for start in ("try_", "safe_")):
             continue
         guarded, keys = context.columns_with(table, NOT_NULL_TESTS), context.columns_with(table, UNIQUE_TESTS)
         unguarded = {

@@ -55,6 +55,7 @@ class AuditContext:
         self.tables = [table for table in known if table.is_stored and table.node.in_metadata]
         self.models = [table for table in self.tables if table.node.kind == "model"]
         self.fixes = Fixes(next((run.dbt_version for run in reversed(history.runs.values()) if run.dbt_version), ""))
+        self._with_guessed_layer = {key for key, table in project.tables.items() if table.layer_is_guess}
         self._tests_by_table = defaultdict(list)
         for test in project.tests.values():
             for table_id in () if test.removed else test.test.tables:
@@ -63,8 +64,7 @@ class AuditContext:
     def known_layer(self, state: TestState | TableState) -> str:
         """Return its layer, or nothing if it has several or the layer was guessed from the graph."""
         keys = state.test.tables if isinstance(state, TestState) else (state.id,)
-        is_guess = any(self.project.tables[key].layer_is_guess for key in keys if key in self.project.tables)
-        return "" if is_guess or state.layers[1:] else state.layers[0]
+        return state.layers[0] if len(state.layers) == 1 and self._with_guessed_layer.isdisjoint(keys) else ""
 
     def tests_of(self, table: TableState) -> list[TestState]:
         return self._tests_by_table.get(table.id, [])

@@ -137,6 +137,7 @@ def _flow(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items()) + "}"
     # JSON is YAML, but YAML wants what cannot be printed escaped too.
-    return "".join(
-        each if each.isprintable() else f"\\U{ord(each):08x}" for each in json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    return (
+        text if text.isprintable() else "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
     )

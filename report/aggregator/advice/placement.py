@@ -93,9 +93,9 @@ def _adding_monitors(table: TableState, types: list[str], context: AuditContext)
 
 def wrong_layer(context: AuditContext) -> Iterator[Finding]:
     for test in context.tests:
-        if context.known_layer(test) == "bronze" and test.test.type in COLUMN_TESTS:
+        if test.test.type in COLUMN_TESTS and context.known_layer(test) == "bronze":
             remedy = "It watches raw columns in bronze. Drop it here, and watch them in silver"
-        elif context.known_layer(test) == "gold" and test.test.type in _BASELINE_TESTS:
+        elif test.test.type in _BASELINE_TESTS and context.known_layer(test) == "gold":
             remedy = "It watches the schema in gold. Drop it here, and keep a baseline in bronze"
         else:
             continue

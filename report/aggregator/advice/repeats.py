@@ -15,11 +15,13 @@ def repeated_downstream(context: AuditContext, runs: float) -> Iterator[Finding]
         table, column = context.table_of(test), plain_name(test.test.column)
         if test.test.kind != "data" or not column or table is None or len(table.node.parents) != 1:
             continue
-        if test.test.type in (*UNIQUE_TESTS, *NOT_NULL_TESTS) and column in context.columns_with(table, UNIQUE_TESTS):
-            continue
         upstream = (each for parent in context.parents_of(table) for each in context.tests_of(parent))
-        for twin in upstream:
-            if _says_the_same(test, twin) and (agreed := _agreements(test, twin, context)) >= runs:
+        twins = [each for each in upstream if each.test.type == test.test.type and _says_the_same(test, each)]
+        is_key_test = twins and test.test.type in (*UNIQUE_TESTS, *NOT_NULL_TESTS)
+        if is_key_test and column in context.columns_with(table, UNIQUE_TESTS):
+            continue
+        for twin in twins:
+            if (agreed := _agreements(test, twin, context)) >= runs:
                 message = f"{twin.title} is the same test, and both gave the same result in all {count(agreed, 'run')}."
                 yield Finding(test, f"{message} Drop this one.", drops=True)
                 break
@@ -28,8 +30,7 @@ def repeated_downstream(context: AuditContext, runs: float) -> Iterator[Finding]
 def _says_the_same(test: TestState, twin: TestState) -> bool:
     own, other = test.test, twin.test
     return (
-        own.type == other.type
-        and plain_name(own.column) == plain_name(other.column)
+        plain_name(own.column) == plain_name(other.column)
         and own.in_metadata
         and other.in_metadata
         and own.settings | {"model": "", "column_name": ""} == other.settings | {"model": "", "column_name": ""}

@@ -206,7 +206,8 @@ class Evidence:
                 path.counts_rows |= not node.lineage.columns[key]
                 is_computed = any(link is not Link.COPY for link in node.lineage.columns[key].values())
                 path.is_summed |= is_computed and bool(node.lineage.row_origins)
-                path.join_keys |= _join_keys(node.lineage, key)
+                if node.lineage.row_origins:
+                    path.join_keys |= _join_keys(node.lineage, key)
                 pending += node.lineage.columns[key]
         return path
 
@@ -306,5 +307,6 @@ class Evidence:
 def _join_keys(lineage: TableLineage, name: str) -> set[ColumnId]:
     """A table's rows are taken to be those of the parent from which its first column comes."""
     leading = {key for key, _ in next(iter(lineage.columns.values()))}
-    is_joined = len({key for key, _ in lineage.row_origins}) > 1
-    return lineage.row_origins if is_joined and any(key not in leading for key, _ in lineage.columns[name]) else set()
+    if leading.issuperset(key for key, _ in lineage.columns[name]):
+        return set()
+    return lineage.row_origins if len({key for key, _ in lineage.row_origins}) > 1 else set()
