@@ -24,11 +24,11 @@ def withhold_column_names(project: Project, *, without_values: bool) -> dict[str
             continue
         may_quote = without_values or table.privacy.is_private
         values = withholding.quoted_values(table.node.sql) if may_quote else set()
-        read_by_macro = any((parent, ALL) in personal for parent in lineage.unread_parents)
+        table.quotes_personal_data = any((parent, ALL) in personal for parent in lineage.unread_parents)
         for column in (each for each in table.columns if not each.declared and not each.tests):
             origins = lineage.columns.get(column.key, {})
             taken = [name for parent, name in origins if name in withheld.get(parent, ())]
-            is_sensitive = without_values or read_by_macro or not personal.isdisjoint(origins)
+            is_sensitive = without_values or table.quotes_personal_data or not personal.isdisjoint(origins)
             if (taken and withholding.is_named_after(column.key, withholding.as_values(taken))) or (
                 values and is_sensitive and _is_new(column, lineage) and withholding.is_named_after(column.key, values)
             ):

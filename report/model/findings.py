@@ -284,6 +284,8 @@ class TableState(State):
     columns: list[ColumnState] = field(default_factory=list)
     # True if its layer rests only on its place among other tables, which is too little for most advice.
     layer_is_guess: bool = False
+    # True if its SQL does not name a parent with personal data, which a macro must then have read.
+    quotes_personal_data: bool = False
     score: Score = Score()
     tests: list[str] = field(default_factory=list)
     uptime: Uptime | None = None

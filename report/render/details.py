@@ -36,7 +36,8 @@ def all_details(findings: Findings, *, without_values: bool) -> list[dict[str, A
             detail["sql"] = safe_sql(detail["sql"])
     # A name that is withheld from a table's list must not be readable in its SQL, or in the SQL that reads the table.
     for table, detail in zip(findings.tables.values(), details[len(findings.tests) :], strict=False):
-        if names := {name for key in (table.id, *table.node.parents) for name in withheld.get(key, ())}:
+        names = {name for key in (table.id, *table.node.parents) for name in withheld.get(key, ())}
+        if names or table.quotes_personal_data:
             detail["sql"] = without_names(safe_sql(detail["sql"]), names)
     return details
 

@@ -77,3 +77,15 @@ def test_a_name_that_the_yaml_or_a_parent_gives_is_kept(tmp_path):
     scenario.night().build(orders, compiled_code=sql)
     columns = scenario.findings(disable_samples=True).tables[orders].columns
     assert [column.name for column in columns] == ["is_paid", "paid_at"]
+
+
+@pytest.mark.parametrize("tags", [[], ["pii"]])
+def test_personal_values_that_a_macro_wrote_into_sql_are_withheld(tmp_path, tags):
+    scenario = Scenario(tmp_path)
+    sales, refusals = scenario.source("sales"), scenario.source("refusals")
+    scenario.column(refusals, "buyer", tags=tags)
+    sql = "select id from analytics.sales where buyer not in ('Zed Quill')"
+    scenario.night().build(scenario.model("mailing", sales, refusals), compiled_code=sql)
+    text = scenario.text()
+    assert "where buyer not in" in text
+    assert ("Zed Quill" in text) == (not tags)
