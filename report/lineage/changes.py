@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from report.lineage.outline import TAG, Name, Query, Tagging, Text
 from report.lineage.outlines import Outliner
-from report.lineage.project import EPHEMERAL_PREFIX
+from report.lineage.project import cte_names
 from report.lineage.relation import Relation
 from report.lineage.resolver import Resolver, SelectScope
 from report.model.history import Node
@@ -83,25 +83,20 @@ class _Meaning(Resolver):
     def __init__(self, sql: str, owner: SqlOwner, outliner: Outliner, *, in_full: bool = False) -> None:
         super().__init__(self)
         self._owner = owner
-        self._ephemeral = {
-            EPHEMERAL_PREFIX + name.lower(): node
-            for node in owner.tables.values()
-            for name in (node.alias, node.dbt_name)
-            if node.materialization == "ephemeral"
-        }
+        self._ephemeral = cte_names(owner.tables.values())
         self.is_incremental = self.reads_itself = False
         self.results: dict[str, Relation] = {}
         query = outliner.outline(owner.text(sql, in_full=in_full))
         if isinstance(query, Query):
             self._tags, self.is_incremental = query.tags, query.is_incremental
-            parts = {self._ephemeral[cte.name].id: cte.query for cte in query.ctes if cte.name in self._ephemeral}
+            parts = {self._ephemeral[cte.name]: cte.query for cte in query.ctes if cte.name in self._ephemeral}
             with suppress(RecursionError):
                 self.results = {key: self.resolve(part, {}) for key, part in (parts | {owner.id: query}).items()}
 
     def relation(self, name: Name) -> Relation:
         named = (node for node in self._owner.tables.values() if (node.alias or node.dbt_name).lower() == name[-1])
         fitting = [node for node in named if len(name) == 1 or node.schema.lower() == name[-2]]
-        node = self._ephemeral.get(name[-1]) or next(iter(fitting), None)
+        node = self._owner.tables.get(self._ephemeral.get(name[-1], "")) or next(iter(fitting), None)
         key = node.id if node else ".".join(name[-2:])
         self.reads_itself |= not node and name[-1] == self._owner.own_name
         listed = [each for each in node.lineage.columns if each != UNLISTED] if node and node.lineage else []

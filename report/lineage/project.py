@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from report.lineage.outline import Name, Outline, Query, Text
@@ -10,10 +10,9 @@ from report.lineage.outlines import Outliner
 from report.lineage.relation import Relation, derived, merged
 from report.lineage.resolver import Resolver
 from report.model import limits
-from report.model.history import TABLE_KINDS, Node, parents_first
+from report.model.history import TABLE_KINDS, Node, parents_first, readable_tables
 from report.model.lineage import ALL, UNLISTED, ColumnId, Link, Origins, TableLineage, Untraced
 
-EPHEMERAL_PREFIX = "__dbt__cte__"
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 _WITHOUT_LATERAL_ALIASES = ("tsql", "postgres", "bigquery", "trino", "athena")
 
@@ -49,6 +48,16 @@ def trace_project(
     texts = {key: Text(table.sql, table.dialect) for key, table in tables.items() if reasons[key] is None}
     outliner.prepare(texts.values())
     return _Project(nodes, tables).trace({key: reasons[key] or outliner.outline(texts[key]) for key in nodes})
+
+
+def cte_names(tables: Iterable[Node]) -> dict[str, str]:
+    """Return the ids of the ephemeral models among these, by the names of the CTEs that dbt makes of them."""
+    return {
+        f"__dbt__cte__{name.lower()}": node.id
+        for node in tables
+        if node.materialization == "ephemeral"
+        for name in filter(None, (node.alias, node.dbt_name))
+    }
 
 
 def _why_not_parsed(node: Node, sql: str) -> Untraced | None:
@@ -107,21 +116,11 @@ class _Project:
         """An ephemeral model never runs, so its SQL is found only as a CTE in the models that use it."""
         for key, outline in outlines.items():
             if isinstance(outline, Query) and outline.ctes:
-                ephemeral = self.ephemeral_ancestors(key)
+                ephemeral = self.inlined_in(key)
                 yield from ((ephemeral[cte.name], cte.query) for cte in outline.ctes if cte.name in ephemeral)
 
-    def ephemeral_ancestors(self, key: str) -> dict[str, str]:
-        """Return the ids of the ephemeral models that dbt puts into this model's SQL, by the names of their CTEs."""
-        found: dict[str, str] = {}
-        pending, seen = [key], {key}
-        while pending:
-            for parent in (self.nodes[each] for each in self.parents[pending.pop()] if each not in seen):
-                if parent.materialization == "ephemeral":
-                    seen.add(parent.id)
-                    pending.append(parent.id)
-                    for name in filter(None, (parent.alias, parent.dbt_name)):
-                        found.setdefault(EPHEMERAL_PREFIX + name.lower(), parent.id)
-        return found
+    def inlined_in(self, key: str) -> dict[str, str]:
+        return cte_names(readable_tables(self.parents[key], self.nodes).values())
 
     def _trace(self, node: Node, outline: Outline, table: TableSql) -> None:
         lineage = TableLineage()
@@ -161,7 +160,7 @@ class _ModelTables:
     def __init__(self, project: _Project, node: Node, dialect: str) -> None:
         self.sees_aliases = dialect not in _WITHOUT_LATERAL_ALIASES
         self._project, self._node = project, node
-        self._ephemeral = project.ephemeral_ancestors(node.id)
+        self._ephemeral = project.inlined_in(node.id)
         self._read: dict[str, Relation] = {}
         self._unknown_tables = 0
         self._unnamed_parents: Origins = {}
