@@ -107,7 +107,7 @@ def aggregate(history: History, options: Options) -> Findings:
         changes_since=changes_since,
         verdict=summaries.verdict(totals, current, tables.values(), jobs, stories),
         overall=replace(overall, stopped_jobs=sum(job.overdue for job in jobs), unbuilt_tables=unbuilt),
-        groups=scores.score_groups(current, tables),
+        groups=scores.score_groups(current, tables, overall),
         totals=totals,
         tests=tests,
         tables=tables,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from report.aggregator.dimensions import DIMENSIONS
@@ -39,7 +40,9 @@ def score_tables(current: list[TestState], tables: dict[str, TableState]) -> Non
         table.score = score(by_table.get(table.id, []), [table], {table.id: table})
 
 
-def score_groups(current: list[TestState], tables: dict[str, TableState]) -> dict[str, dict[str, Score]]:
+def score_groups(
+    current: list[TestState], tables: dict[str, TableState], overall: Score
+) -> dict[str, dict[str, Score]]:
     stored = [table for table in tables.values() if table.is_stored]
     groupings: dict[str, tuple[dict[str, list[TestState]], dict[str, list[TableState]]]] = {
         "layer": (_grouped(current, lambda state: state.layers), _grouped(stored, lambda table: table.layers)),
@@ -52,7 +55,7 @@ def score_groups(current: list[TestState], tables: dict[str, TableState]) -> dic
             _grouped(current, lambda state: (state.project,)),
             _grouped(stored, lambda table: (table.project,)),
         )
-    return {
+    groups = {
         kind: {
             name: score(tests.get(name, []), own_tables.get(name, []), tables)
             for name in sorted(
@@ -61,6 +64,9 @@ def score_groups(current: list[TestState], tables: dict[str, TableState]) -> dic
         }
         for kind, (tests, own_tables) in groupings.items()
     }
+    # Any table could have a test of any dimension, but only those that do can hold its badge back.
+    groups["dimension"] = {name: replace(each, tables=overall.tables) for name, each in groups["dimension"].items()}
+    return groups
 
 
 def _grouped(items: Iterable[T], names: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:

@@ -48,6 +48,8 @@ def test_one_formula_serves_the_project_and_each_table_layer_owner_tag_and_dimen
     assert ratios("tag") == {"daily": (3, 8)}
     assert ratios("dimension").items() >= {"completeness": (2, 3), "uniqueness": (0, 4), "validity": (0, 0)}.items()
     assert document["scores"]["layer"]["gold"]["coverage"] == {"tested": 1, "tables": 2}
+    assert document["scores"]["dimension"]["validity"]["coverage"] == {"tested": 0, "tables": 3}
+    assert document["scores"]["dimension"]["completeness"]["coverage"]["tables"] == document["coverage"]["tables"]
     assert document["verdict"] == (
         "3 of 8 tests pass: 1 fails, 1 could not run, 1 warns, 1 was skipped and 1 has an unknown status."
     )
