@@ -129,7 +129,7 @@ def _read(
     on_step("Connecting")
     with ExitStack() as opened:
         with suggesting_artifacts(project.connection, as_base=as_base):
-            warehouse = opened.enter_context(open_warehouse(project.connection))
+            warehouse = opened.enter_context(open_warehouse(project.connection, for_report=True))
             from report.reader.elementary.schema import require_elementary
 
             if not checks:
@@ -137,10 +137,12 @@ def _read(
         from report.reader.assembly import assemble
         from report.reader.elementary.source import ElementarySource
 
-        options = replace(options, dbt_targets=project.dbt_targets or options.dbt_targets or warehouse.dbt_targets)
         schema = f"schema {warehouse.schema} ({warehouse.schema_origin})" if warehouse.schema else "the checks"
         source = f"{schema} in {warehouse.description}"
         on_step(f"Reading {source}")
-        with ElementarySource(warehouse, options) as elementary:
-            history = assemble(elementary, options)
-        return ProjectHistory(history, project.name, warehouse.schema, checks.log_of(warehouse)), source, source
+        # The log and the targets may each need a query, which then shares the wait for the results.
+        with ThreadPoolExecutor(max_workers=1) as background, ElementarySource(warehouse, options) as elementary:
+            log = background.submit(checks.log_of, warehouse)
+            targets = project.dbt_targets or options.dbt_targets or warehouse.dbt_targets()
+            history = assemble(elementary, replace(options, dbt_targets=targets))
+        return ProjectHistory(history, project.name, warehouse.schema, log.result()), source, source

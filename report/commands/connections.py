@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from report.warehouse.target import Target
 
 
-def open_warehouse(connection: Connection) -> "Warehouse":
+def open_warehouse(connection: Connection, *, for_report: bool = False) -> "Warehouse":
     from report.warehouse import connect
 
     return connect(
@@ -23,6 +23,7 @@ def open_warehouse(connection: Connection) -> "Warehouse":
         profiles_dir=connection.profiles_dir,
         target=connection.profile_target,
         project_dir=connection.project_dir,
+        for_report=for_report,
     )
 
 

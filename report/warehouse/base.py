@@ -3,8 +3,9 @@
 import math
 import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -29,9 +30,16 @@ CHUNK_ROWS = 50_000
 # Users' rows may be wide, and few of them are wanted.
 _CHECK_CHUNK_ROWS = 500
 RETRY_PAUSES = (0.5, 2.0, 8.0)
+# A report sends up to this many queries at once.
+CONNECTIONS = 8
 
 # Other dbt packages also have tables such as dbt_models; these names are Elementary's alone.
 ELEMENTARY_TABLES = ("elementary_test_results", "dbt_run_results")
+READ_TABLES = (
+    *ELEMENTARY_TABLES,
+    *("test_result_rows", "dbt_source_freshness_results", "dbt_invocations", "dbt_models", "dbt_tests", "dbt_sources"),
+    *("dbt_seeds", "dbt_snapshots", "dbt_exposures", "dbt_columns", "dbt_groups", "metadata"),
+)
 CATALOG_FIELDS = ("table_schema", "table_name", "column_name", "data_type", "ordinal_position")
 
 
@@ -100,8 +108,8 @@ class Warehouse(ABC):
         self.address = address.lower()
         self.schema = ""
         self.schema_origin = ""
-        # Where several dbt targets share the schema, these are the ones whose runs are read.
-        self.dbt_targets: tuple[str, ...] = ()
+        # Where several dbt targets share the schema, this asks for the ones whose runs are read.
+        self.dbt_targets: Callable[[], tuple[str, ...]] = tuple
         self.secrets: set[str] = set()
         self.retries = len(RETRY_PAUSES)
         self._catalogs: dict[str, dict[str, _StoredTable]] = {}
@@ -115,6 +123,10 @@ class Warehouse(ABC):
     @abstractmethod
     def close(self) -> None:
         """Close every connection."""
+
+    def preparing_connections(self) -> AbstractContextManager[None]:
+        """While the block runs, get ready for many queries at once, so that none waits for a session's settings."""
+        return nullcontext()
 
     @property
     def sqlglot_dialect(self) -> str:
@@ -160,11 +172,12 @@ class Warehouse(ABC):
         return sa.table(sa.quoted_name(stored.name, quote=True), *columns, schema=self._qualify(self.schema))
 
     def elementary_schemas(self) -> list[str]:
-        """List every schema of the database that holds Elementary's tables."""
+        """List every schema of the database that holds Elementary's tables. The same query reads their columns."""
         catalog = self.column_catalog()
-        is_elementary_table = self.lowered(catalog.c.table_name).in_(ELEMENTARY_TABLES)
-        query = sa.select(catalog.c.table_schema).where(is_elementary_table).distinct()
-        return sorted(name for (name,) in self.rows(query))
+        stored = _by_schema(self._read_catalog(catalog, self.lowered(catalog.c.table_name).in_(READ_TABLES)))
+        found = {name: tables for name, tables in stored.items() if tables.keys() & ELEMENTARY_TABLES}
+        self._catalogs |= found
+        return sorted(found)
 
     def other_schemas(self) -> list[str]:
         """List the schemas with Elementary's tables, apart from the chosen one."""
@@ -324,24 +337,23 @@ class Warehouse(ABC):
 
     def _catalog(self) -> dict[str, _StoredTable]:
         """Read the schema's tables once, and adopt the schema's name as the catalog spells it."""
-        if self.schema in self._catalogs:
-            return self._catalogs[self.schema]
+        if self.schema not in self._catalogs:
+            found = _by_schema(self.search_catalog(self.schema, None, None, self._read_catalog))
+            self.schema = self.schema if self.schema in found else max(found, default=self.schema)
+            self._catalogs[self.schema] = found.get(self.schema, {})
+        return self._catalogs[self.schema]
 
-        def read(catalog: sa.FromClause, is_wanted: Filter) -> list[Row]:
-            *fields, position = (catalog.c[field] for field in CATALOG_FIELDS)
-            return self.rows(sa.select(*fields).where(is_wanted).order_by(position))
+    def _read_catalog(self, catalog: sa.FromClause, is_wanted: Filter) -> list[Row]:
+        *fields, position = (catalog.c[field] for field in CATALOG_FIELDS)
+        return self.rows(sa.select(*fields).where(is_wanted).order_by(position).execution_options(reads_catalog=True))
 
-        rows = self.search_catalog(self.schema, None, None, read)
-        found = {row[0] for row in rows}
-        schema = self.schema if self.schema in found else max(found, default=self.schema)
-        tables: dict[str, _StoredTable] = {}
-        for table_schema, name, column, type_name in rows:
-            if table_schema == schema:
-                tables.setdefault(name, _StoredTable(name, {})).column_types[column] = type_name.lower()
-        # Lower case sorts last, so Elementary's own spelling wins over a copy that differs only in case.
-        self._catalogs[schema] = {name.lower(): tables[name] for name in sorted(tables)}
-        self.schema = schema
-        return self._catalogs[schema]
+
+def _by_schema(catalog_rows: list[Row]) -> dict[str, dict[str, _StoredTable]]:
+    schemas: dict[str, dict[str, _StoredTable]] = defaultdict(dict)
+    for schema, name, column, type_name in catalog_rows:
+        schemas[schema].setdefault(name, _StoredTable(name, {})).column_types[column] = type_name.lower()
+    # Lower case sorts last, so Elementary's own spelling wins over a copy that differs only in case.
+    return {schema: {name.lower(): tables[name] for name in sorted(tables)} for schema, tables in schemas.items()}
 
 
 def columns_view(schema: str | None, name: str = "COLUMNS") -> sa.FromClause:

@@ -1,5 +1,7 @@
 """Chooses the warehouse and Elementary's schema in it."""
 
+from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -39,6 +41,7 @@ def connect(
     profiles_dir: str | Path | None = None,
     target: str | None = None,
     project_dir: str | Path | None = None,
+    for_report: bool = False,
 ) -> Warehouse:
     """Connect through `url` or `engine` if one is given, else through dbt's profiles.yml."""
     if url is not None and engine is not None:
@@ -58,11 +61,12 @@ def connect(
         if found.name == EDR_PROFILE and not schema and written:
             schema, origin = written, f"from the {EDR_PROFILE} profile"
     try:
-        warehouse.schema, warehouse.schema_origin = (schema, origin) if schema else find_schema(warehouse, found)
-        # Fails early on a bad login, and settles the schema's spelling before threads share the warehouse.
-        warehouse.columns()
+        with warehouse.preparing_connections() if for_report else nullcontext():
+            warehouse.schema, warehouse.schema_origin = (schema, origin) if schema else find_schema(warehouse, found)
+            # Fails early on a bad login, and settles the schema's spelling before threads share the warehouse.
+            warehouse.columns()
         if found and found.target_was_chosen and not schema:
-            warehouse.dbt_targets = matching_targets(warehouse, found)
+            warehouse.dbt_targets = partial(matching_targets, warehouse, found)
     except BaseException:
         warehouse.close()
         raise

@@ -1,8 +1,9 @@
 """Any warehouse that has a SQLAlchemy dialect."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.sql.visitors import iterate, replacement_traverse
 
 from report.model.errors import QueryError, ReportError, UsageError
-from report.warehouse.base import Cursor, ErrorDiagnosis, Row, Statement, T, Warehouse, columns_view
+from report.warehouse.base import CONNECTIONS, Cursor, ErrorDiagnosis, Row, Statement, T, Warehouse, columns_view
 from report.warehouse.identity import Identity, file_identity
 from report.warehouse.urls import address_of
 from report.warehouse.waits import Attempt, Silence, current_attempt
@@ -50,6 +51,43 @@ class EngineWarehouse(Warehouse):
 
         sa.event.listen(self._engine, "do_connect", add)
 
+    @contextmanager
+    def preparing_connections(self) -> Iterator[None]:
+        if self.is_borrowed or not self._session_sql():
+            yield
+            return
+
+        def prepare() -> None:
+            with self._connect() as connection:
+                current_attempt().allow(self.waits.login_seconds)
+                self._set_up(connection)
+
+        def try_to_prepare() -> None:
+            # The queries that follow meet the same fault, and report it.
+            with suppress(Exception):
+                self._attempt(prepare)
+
+        # The first login is alone, as it may ask a person to sign in, or count towards locking the account.
+        self._with_retries(lambda: self._connect().close())
+        threads = [threading.Thread(target=try_to_prepare, daemon=True) for _ in range(CONNECTIONS - 1)]
+        for thread in threads:
+            thread.start()
+        yield
+        for thread in threads:
+            thread.join()
+
+    def _session_sql(self) -> str:
+        """Return the statement that a connection of our own needs once, if any."""
+        return ""
+
+    def _needs_set_up(self, connection: sa.Connection) -> bool:
+        return not self.is_borrowed and bool(self._session_sql()) and "is_set_up" not in connection.info
+
+    def _set_up(self, connection: sa.Connection) -> None:
+        if self._needs_set_up(connection):
+            connection.exec_driver_sql(self._session_sql()).close()
+            connection.info["is_set_up"] = True
+
     def _prepare_retry(self) -> None:
         self.close()
 
@@ -86,12 +124,20 @@ class EngineWarehouse(Warehouse):
             attempt.handles.append(connection.connection.driver_connection)
             sa.event.listen(connection, "before_cursor_execute", lambda _, cursor, *__: attempt.handles.append(cursor))
             try:
-                with self._prepared(connection, timeout), self._result(connection, statement) as cursor:
+                with self._query(connection, statement, timeout) as cursor:
                     yield cursor
             except self._driver_errors():
                 # SQLAlchemy does not see the raw cursor's errors, and would roll back on a dead connection.
                 connection.invalidate()
                 raise
+
+    @contextmanager
+    def _query(
+        self, connection: sa.Connection, statement: "Statement | str", timeout: float | None
+    ) -> Iterator[Cursor]:
+        self._set_up(connection)
+        with self._prepared(connection, timeout), self._result(connection, statement) as cursor:
+            yield cursor
 
     @contextmanager
     def _prepared(self, connection: sa.Connection, timeout: float | None) -> Iterator[None]:
@@ -113,18 +159,8 @@ class EngineWarehouse(Warehouse):
     def _within_limit(self, statement: Statement) -> Statement:
         """Have the dialect write the values into the SQL, if they are too many to be sent as parameters."""
         parameters = (each for each in iterate(statement) if isinstance(each, sa.BindParameter))
-        if sum(len(each.value or ()) if each.expanding else 1 for each in parameters) <= self.max_parameters:
-            return statement
-
-        def written_out(element: Any, **_: Any) -> Any:
-            if not isinstance(element, sa.BindParameter):
-                return None
-            # A list has the type of its first value, and T-SQL keeps every letter only in Unicode text.
-            is_text = isinstance(element.type, sa.String)
-            typed = sa.bindparam(None, element.value, sa.Unicode(), expanding=element.expanding) if is_text else element
-            return typed.render_literal_execute()
-
-        return cast("Statement", replacement_traverse(statement, {}, written_out))
+        total = sum(len(each.value or ()) if each.expanding else 1 for each in parameters)
+        return statement if total <= self.max_parameters else with_values_written(statement)
 
     def column_catalog(self, database: str | None = None) -> sa.FromClause:
         return columns_view(self._information_schema(database))
@@ -141,9 +177,21 @@ class EngineWarehouse(Warehouse):
         )
 
 
+def with_values_written(statement: Statement) -> Statement:
+    def written_out(element: Any, **_: Any) -> Any:
+        if not isinstance(element, sa.BindParameter):
+            return None
+        # A list has the type of its first value, and T-SQL keeps every letter only in Unicode text.
+        is_text = isinstance(element.type, sa.String)
+        typed = sa.bindparam(None, element.value, sa.Unicode(), expanding=element.expanding) if is_text else element
+        return typed.render_literal_execute()
+
+    return cast("Statement", replacement_traverse(statement, {}, written_out))
+
+
 def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
     try:
-        return sa.create_engine(url, **options)
+        return sa.create_engine(url, poolclass=sa.QueuePool, pool_size=CONNECTIONS, **options)
     except sa.exc.NoSuchModuleError:
         raise UsageError(
             f"No SQLAlchemy dialect is installed for {url.drivername}://. Check the spelling, or install the dialect."

@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from itertools import chain, islice
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
 from report.model.errors import QueryError
 from report.model.wording import series
-from report.warehouse.base import CATALOG_FIELDS, LOCKED, Cursor, ErrorDiagnosis, Row, Statement, Warehouse
+from report.warehouse.base import CATALOG_FIELDS, CHUNK_ROWS, LOCKED, Cursor, ErrorDiagnosis, Row, Statement, Warehouse
 from report.warehouse.engine import EngineWarehouse, create_engine, describe_url
 from report.warehouse.identity import Identity, spellings
 from report.warehouse.target import Target
 from report.warehouse.traits import TypeTraits
 from report.warehouse.urls import address_of
 
-_STREAMED_ROWS = 2_000
 # Like json, these types have no equality operator.
 _WITHOUT_EQUALITY = ("xml", "point", "polygon", "path", "line", "lseg", "box")
 _LIBPQ_FIELDS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "sslpassword", "application_name")
@@ -61,20 +61,20 @@ _BY_TEXT = {
 }
 
 
-class _Stream:
-    def __init__(self, cursor: Any, rows: Iterator[Row]) -> None:
-        self._rows = chain(list(islice(rows, 1)), rows)
-        # psycopg knows the columns only once a row has come.
-        self.description = cursor.description
+class _Dialect(PGDialect_psycopg):
+    """Less the queries that SQLAlchemy sends on connecting. The server has told at the login all that we need."""
 
-    def fetchmany(self, size: int, /) -> list[Row]:
-        return list(islice(self._rows, size))
+    supports_statement_cache = True
+
+    def initialize(self, connection: sa.Connection) -> None:
+        driver: Any = connection.connection.driver_connection
+        self.server_version_info = divmod(driver.info.server_version, 10_000)
+        self.default_isolation_level = "READ COMMITTED"
+        self._backslash_escapes = driver.info.parameter_status("standard_conforming_strings") == "off"
+        self._supports_jsonb_subscripting = self.server_version_info >= (14,)
 
 
-def _can_stream() -> bool:
-    from psycopg import capabilities
-
-    return capabilities.has_stream_chunked()
+registry.register("postgresql.dqreport_psycopg", __name__, _Dialect.__name__)
 
 
 def _read_times_as_text(cursor: Any) -> None:
@@ -106,10 +106,27 @@ class Postgres(EngineWarehouse):
         self._role = role
 
     @contextmanager
-    def _prepared(self, connection: sa.Connection, timeout: float | None) -> Iterator[None]:
-        # Settings end with the transaction, so none leaks into a borrowed engine or through PgBouncer.
+    def _query(
+        self, connection: sa.Connection, statement: "Statement | str", timeout: float | None
+    ) -> Iterator[Cursor]:
+        settings, is_psycopg = self._settings(timeout), self.dialect.driver == "psycopg"
+        if is_psycopg and not isinstance(statement, str):
+            from report.warehouse import pipelining
+
+            if pipelining.is_supported(connection):
+                with pipelining.transaction(connection, settings, statement) as cursor:
+                    yield cursor
+                return
         if self.is_borrowed:
             connection.execution_options(isolation_level="READ COMMITTED")  # It may be set to autocommit.
+        connection.execute(settings)
+        with self._result(connection, statement) as cursor:
+            if is_psycopg and isinstance(statement, str):
+                _read_times_as_text(cursor)
+            yield cursor
+
+    def _settings(self, timeout: float | None) -> Statement:
+        """They end with the transaction, so none leaks into a borrowed engine or through PgBouncer."""
         settings: dict[str, Any] = {"transaction_read_only": "on", "TimeZone": "UTC", "DateStyle": "ISO"}
         limits = {"lock_timeout": self.waits.lock_milliseconds, "statement_timeout": 1000 * self.waits.query_seconds}
         for name, milliseconds in limits.items():
@@ -117,28 +134,12 @@ class Postgres(EngineWarehouse):
             settings[name] = sa.func.coalesce(sa.func.nullif(sa.func.current_setting(name), "0"), str(milliseconds))
         if timeout:
             settings["statement_timeout"] = f"{math.ceil(1000 * timeout)}"
+        elif (self.dialect.server_version_info or ()) >= (11,):
+            # Only checks bring a timeout. Other queries compute little, so compiling them costs more than it saves.
+            settings["jit"] = "off"
         if self._role:
             settings["role"] = self._role
-        connection.execute(sa.select(*(sa.func.set_config(name, value, sa.true()) for name, value in settings.items())))
-        yield
-
-    @contextmanager
-    def _result(self, connection: sa.Connection, statement: "Statement | str") -> Iterator[Cursor]:
-        # Otherwise libpq holds a whole result before giving its first row. A server-side cursor would avoid that
-        # too, but rules out parallel scans.
-        if isinstance(statement, str) or self.dialect.driver != "psycopg" or not _can_stream():
-            with super()._result(connection, statement) as cursor:
-                if isinstance(statement, str) and self.dialect.driver == "psycopg":
-                    _read_times_as_text(cursor)
-                yield cursor
-            return
-        query = statement.compile(dialect=self.dialect).construct_expanded_state()
-        driver: Any = connection.connection.driver_connection
-        with (
-            driver.cursor() as own,
-            closing(own.stream(query.statement, query.parameters, size=_STREAMED_ROWS)) as rows,
-        ):
-            yield _Stream(own, rows)
+        return sa.select(*(sa.func.set_config(name, value, sa.true()) for name, value in settings.items()))
 
     def _reported_identity(self) -> Identity:
         """Replicas and restored copies share the cluster's identifier, so a primary is known by its server too."""
@@ -175,7 +176,7 @@ class Postgres(EngineWarehouse):
     def _fetch_once(self, statement: Statement) -> list[Row]:
         """Unlike `rows`, this does not ask in turn which lock it has met."""
         with self._execute(statement, None) as cursor:
-            return list(cursor.fetchmany(_STREAMED_ROWS))
+            return list(cursor.fetchmany(CHUNK_ROWS))
 
     def type_named(self, written: str, timeout: float) -> str:
         query = sa.select(sa.cast(sa.func.to_regtype(written), sa.Text))
@@ -229,8 +230,8 @@ def from_url(url: sa.URL, role: str | None = None) -> Warehouse:
         url = url.set(drivername="postgresql+psycopg")
     if url.get_driver_name() != "psycopg":
         return Postgres(create_engine(url), role=role)
-    url = url.set(query={**_LIBPQ_DEFAULTS, **url.query})
-    # Prepared statements break behind PgBouncer, and hstore would cost a query on connecting.
+    url = url.set(drivername="postgresql+dqreport_psycopg", query={**_LIBPQ_DEFAULTS, **url.query})
+    # Prepared statements break behind PgBouncer.
     engine = create_engine(url, connect_args={"prepare_threshold": None}, use_native_hstore=False)
     warehouse = Postgres(engine, role=role)
     if "connect_timeout" not in url.query:

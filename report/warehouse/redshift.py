@@ -38,8 +38,16 @@ class Redshift(VendorWarehouse):
 
         return re.sub("'[^']*'|\"[^\"]*\"", escaped, super().as_text(statement))
 
+    def _session_sql(self) -> str:
+        limit = f"set_config('statement_timeout', '{1000 * self.waits.query_seconds}', false)"
+        return f"SELECT set_config('timezone', 'UTC', false), {limit}"
+
     @contextmanager
     def _prepared(self, connection: sa.Connection, timeout: float | None) -> Iterator[None]:
+        # Only checks bring a timeout, and SQL that is not our own.
+        if not timeout and not self.is_borrowed:
+            yield
+            return
         # Only BEGIN makes a transaction read-only, so the driver must not begin its own.
         driver: Any = connection.connection.driver_connection
         previous, driver.autocommit = driver.autocommit, True
@@ -66,7 +74,8 @@ def from_url(url: sa.URL, **arguments: Any) -> Warehouse:
         url = url.set(drivername="redshift+redshift_connector")
     if url.get_driver_name() == "redshift_connector" and (mode := url.query.get("sslmode")) in _TLS:
         url, arguments = url.difference_update_query(["sslmode"]), _TLS[str(mode)] | arguments
-    warehouse = Redshift(create_engine(url, connect_args=arguments))
+    warehouse = Redshift(create_engine(url, connect_args=arguments, isolation_level="AUTOCOMMIT"))
+    warehouse.skip_startup_queries(server_version=(8, 0, 2))
     # The driver has no limit on logging in, so ours is the only one.
     if "credentials_provider" not in {*arguments, *url.query}:
         warehouse.sign_in_seconds = 0

@@ -23,6 +23,7 @@ _DRIVER_FIELDS = (
     *("warehouse", "role", "authenticator", "token", "host", "protocol", "proxy_host"),
     *("workload_identity_provider", "workload_identity_entra_resource"),
 )
+_TIME_LIMIT = "STATEMENT_TIMEOUT_IN_SECONDS"
 
 
 class Snowflake(VendorWarehouse):
@@ -32,18 +33,19 @@ class Snowflake(VendorWarehouse):
 
     @contextmanager
     def _prepared(self, connection: sa.Connection, timeout: float | None) -> Iterator[None]:
-        if self.is_borrowed and not timeout:
+        # Only checks bring a timeout. The limit for other queries is sent with the login.
+        if not timeout:
             yield
             return
         if self.is_borrowed:
             connection.detach()  # The engine's owner may have set a timeout, which ours must not replace.
-        seconds = math.ceil(timeout or self.waits.query_seconds)
-        connection.exec_driver_sql(f"ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = {seconds}")
+        connection.exec_driver_sql(f"ALTER SESSION SET {_TIME_LIMIT} = {math.ceil(timeout)}")
         try:
             yield
         finally:
             if not connection.invalidated:
-                connection.exec_driver_sql("ALTER SESSION UNSET STATEMENT_TIMEOUT_IN_SECONDS")
+                connection.exec_driver_sql("ROLLBACK")
+                connection.exec_driver_sql(f"ALTER SESSION SET {_TIME_LIMIT} = {self.waits.query_seconds}")
 
     def elementary_schemas(self) -> list[str]:
         tables = self._table_catalog(None).c
@@ -82,7 +84,16 @@ def _usual_spellings(*names: str) -> list[str]:
 
 
 def from_url(url: sa.URL, **arguments: Any) -> Warehouse:
-    return Snowflake(create_engine(url, connect_args={"timezone": "UTC", **arguments}))
+    def add_time_limit(dialect: sa.Dialect, record: object, positional: object, named: dict[str, Any]) -> None:
+        named["session_parameters"] = {_TIME_LIMIT: warehouse.waits.query_seconds}
+
+    engine = create_engine(url, connect_args={"timezone": "UTC", **arguments})
+    sa.event.listen(engine, "do_connect", add_time_limit)
+    # SQLAlchemy would follow each query with a ROLLBACK, which only a check's needs.
+    vars(engine.dialect).update(do_rollback=lambda connection: None)
+    warehouse = Snowflake(engine)
+    warehouse.skip_startup_queries()
+    return warehouse
 
 
 def from_target(target: Target) -> Warehouse:

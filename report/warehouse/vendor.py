@@ -46,6 +46,14 @@ class VendorWarehouse(EngineWarehouse):
     def as_text(self, statement: Statement) -> str:
         return super().as_text(self._adapted(statement))
 
+    def skip_startup_queries(self, server_version: tuple[int, ...] = ()) -> None:
+        """SQLAlchemy asks for these before our first query, and nothing that we send depends on the answers."""
+        vars(self.dialect).update(
+            _get_server_version_info=lambda connection: server_version,
+            _get_default_schema_name=lambda connection: None,
+            get_default_isolation_level=lambda connection: "READ COMMITTED",
+        )
+
     def _connect(self) -> sa.Connection:
         try:
             return super()._connect()

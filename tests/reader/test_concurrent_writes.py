@@ -13,6 +13,8 @@ from report.reader.elementary.gaps import UPLOAD_NOTICE
 from report.warehouse import Warehouse
 
 WRITE_ORDER = ("dbt_run_results", "test_result_rows", "elementary_test_results", "dbt_invocations")
+# The queries before this one read the columns, the results, the invocations and the metadata.
+AFTER_RESULTS = 6
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def test_a_run_that_is_being_stored_is_counted_once_with_its_own_details(scenari
     scenario.night().result(check, "fail", failures=2, sample=[{"from": "fail"}] * 2)
     inserts = [insert(scenario, table, scenario.rows[table][known[table] :]) for table in WRITE_ORDER]
     seen = set()
-    for first, gap in ((0, 2), (0, 30), (1, 1), (2, 0), (3, 4), (13, 0)):
+    for first, gap in ((0, 2), (0, 30), (1, 1), (2, 0), (3, 4), (AFTER_RESULTS, 0)):
         findings = read_during(before, [(first + step * gap, sql) for step, sql in enumerate(inserts)])
         state, nights = findings.tests[check], 1 + (findings.tests[check].status == "fail")
         assert (findings.totals[state.status], findings.overall.total, len(findings.incidents)) == (1, 1, 1)
@@ -60,6 +62,14 @@ def test_a_run_that_is_being_stored_is_counted_once_with_its_own_details(scenari
         assert json.loads(every_output(findings)["json"])["tests"][0]["status"] == state.status
         seen.add(state.status)
     assert seen == {"warn", "fail"}
+
+
+def test_an_invocation_that_is_stored_by_the_time_the_results_are_read_is_found(scenario, read_during):
+    check = scenario.test("check", scenario.model("orders"))
+    scenario.nights(check, "fail pass")
+    invocation = insert(scenario, "dbt_invocations", [scenario.rows["dbt_invocations"].pop()])
+    assert read_during(scenario.sql(), []).tests[check].status == "fail"
+    assert read_during(scenario.sql(), [(AFTER_RESULTS, invocation)]).tests[check].status == "pass"
 
 
 @pytest.fixture
@@ -79,11 +89,10 @@ def page_of(findings):
 @pytest.mark.parametrize("table", ["dbt_columns", "dbt_models", "dbt_tests"])
 def test_a_metadata_row_that_is_being_replaced_still_marks_personal_data(scenario, read_during, people, table):
     assert UPLOAD_NOTICE not in read_during(scenario.sql(), []).notices
-    last, row = read_during.queries, scenario.rows[table][-1]
+    row = scenario.rows[table][-1]
     delete = f"delete from {SCHEMA}.{table} where unique_id = '{row['unique_id']}'"
     restore = insert(scenario, table, [row | {"generated_at": stamp(at(minutes=1))}])
-    # The first thirteen queries read the results and the metadata.
-    for deleted, restored in ((0, 14), (13, last)):
+    for deleted, restored in ((0, AFTER_RESULTS), (AFTER_RESULTS, -1)):
         findings = read_during(scenario.sql(), [(deleted, delete), (restored, restore)], disable_samples=False)
         assert "CANARY" not in page_of(findings)
         assert findings.tables[people].privacy.is_private
@@ -93,7 +102,7 @@ def test_a_metadata_row_that_is_being_replaced_still_marks_personal_data(scenari
 def test_a_mark_that_arrives_during_the_read_counts(scenario, read_during, people):
     mark = insert(scenario, "dbt_columns", [scenario.rows["dbt_columns"].pop()])
     assert "CANARY" in page_of(read_during(scenario.sql(), []))
-    findings = read_during(scenario.sql(), [(14, mark)])
+    findings = read_during(scenario.sql(), [(AFTER_RESULTS, mark)])
     assert "CANARY" not in page_of(findings)
     assert UPLOAD_NOTICE in findings.notices
 

@@ -80,5 +80,6 @@ def test_statements_match_the_golden_file(fabric_json, stand_in):
 
 
 def readable(tsql):
-    """With the schema named only after FROM."""
+    """With the schema named only after FROM, and each list of values as one mark."""
+    tsql = re.sub(r"N'[^']*'(, N'[^']*')*", "?", tsql)
     return re.sub(rf"\[{CAPTURE_SCHEMA}\]\.\[\w+\]\.", "", readable_tsql(tsql))

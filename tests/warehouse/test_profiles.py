@@ -131,7 +131,7 @@ def test_in_a_shared_schema_the_chosen_target_picks_the_runs(project):
     only_elementary("elementary", ("prod", "prod"), ("dev", "dev"))
     for target, meant in (("dev", ("dev",)), (None, ())):
         with connect(target=target) as warehouse:
-            assert (warehouse.schema, warehouse.dbt_targets) == ("elementary", meant)
+            assert (warehouse.schema, warehouse.dbt_targets()) == ("elementary", meant)
 
 
 def test_project_in_another_folder(project, monkeypatch):

@@ -99,9 +99,11 @@ def test_values_beyond_the_limit_on_parameters_are_all_used(connect_fabric, stan
     ids = [*(f"test {n}" for n in range(1, 2200)), "it's 100% é\\"]
     with connect_fabric(driver) as warehouse:
         columns = warehouse.table("elementary_test_results").c
-        assert len(warehouse.rows(select_ids(warehouse).where(sa.column("id").in_(ids)))) == 2199
-        assert len(warehouse.rows(sa.select(columns.id).where(columns.id.in_(ids[:5])))) == 5
-    (text, none), (_, five) = stand_in.statements()[-2:]
+        for wanted, total in ((ids, 2199), (ids[:5], 5)):
+            query = sa.select(columns.id).where(sa.column("id").in_(wanted))
+            assert len(warehouse.rows(query)) == warehouse.ask(query, lambda _, rows: len(list(rows)), 30) == total
+    (of_report, _), (text, none), _, (_, five) = stand_in.statements()[-4:]
+    assert of_report == text
     assert (none, five) == ([], ids[:5])
     assert "N'it''s 100% é\\'" in text
 

@@ -9,6 +9,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import duckdb
 import pytest
@@ -20,7 +21,7 @@ from support.vendors import OUTPUTS, output_of
 
 from report import build_report, run_checks
 from report.model.errors import QueryError
-from report.warehouse import connect
+from report.warehouse import Warehouse, connect
 from report.warehouse.tables import find_table
 from report.warehouse.target import Target
 from report.warehouse.vendor import VendorWarehouse
@@ -70,6 +71,7 @@ def sent(monkeypatch, database):
             yield cursor.execute("USE h").execute(sqlglot.transpile(statement, warehouse.kind, "duckdb")[0])
 
     monkeypatch.setattr(VendorWarehouse, "_execute", execute)
+    monkeypatch.setattr(VendorWarehouse, "preparing_connections", Warehouse.preparing_connections)
     monkeypatch.setattr("botocore.client.BaseClient._make_api_call", lambda *_: {"Account": "1"})
     return statements
 
@@ -212,7 +214,20 @@ def test_snowflakes_timeout_lasts_for_one_statement():
     statements = []
     with unconnected("snowflake")._prepared(SimpleNamespace(exec_driver_sql=statements.append, invalidated=False), 1.5):
         assert statements == ["ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 2"]
-    assert statements[1:] == ["ALTER SESSION UNSET STATEMENT_TIMEOUT_IN_SECONDS"]
+    assert statements[1:] == ["ROLLBACK", "ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1800"]
+
+
+def test_snowflake_gets_nothing_but_the_queries(monkeypatch):
+    connect_to_snowflake = MagicMock()
+    monkeypatch.setattr("snowflake.connector.connect", connect_to_snowflake)
+    session = connect_to_snowflake.return_value
+    session.cursor().description, session.cursor().fetchmany.return_value = [("N", 0)], []
+    warehouse = unconnected("snowflake")
+    for number in "12":
+        warehouse.rows(sa.select(sa.literal_column(number)))
+    assert [call.args[0] for call in session.cursor().execute.call_args_list] == ["SELECT 1", "SELECT 2"]
+    assert not session.rollback.called
+    assert connect_to_snowflake.call_args.kwargs["session_parameters"] == {"STATEMENT_TIMEOUT_IN_SECONDS": 1800}
 
 
 def test_cancelled_query_that_ends_quietly_is_a_timeout(monkeypatch):

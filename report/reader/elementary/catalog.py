@@ -9,7 +9,7 @@ from report.reader import decode
 from report.reader.dbt import name_from_id
 from report.reader.definitions import add_column, add_node, add_test, test_kind
 from report.reader.elementary.metadata import Metadata
-from report.reader.elementary.schema import Record, Schema
+from report.reader.elementary.schema import Record, Request, Schema, read_together
 from report.reader.records import Catalog
 
 NODE_TABLES = {
@@ -19,7 +19,8 @@ NODE_TABLES = {
     "source": "dbt_sources",
     "exposure": "dbt_exposures",
 }
-_SHARED = ("unique_id", "name", "generated_at", "description", "original_path", "tags", "meta", "depends_on_nodes")
+# Where generated_at is not text, it must have the same place in every table for them to share a query.
+_SHARED = ("generated_at", "unique_id", "name", "description", "original_path", "tags", "meta", "depends_on_nodes")
 _NODE_COLUMNS = (
     *_SHARED,
     *("database_name", "schema_name", "alias", "identifier", "materialization", "owner", "group_name"),
@@ -33,17 +34,17 @@ _TEST_COLUMNS = (
     "group_name",
 )
 _COLUMNS = {
-    "dbt_groups": ("name", "generated_at", "owner_name", "owner_email"),
+    "dbt_groups": ("generated_at", "name", "owner_name", "owner_email"),
     **dict.fromkeys(NODE_TABLES.values(), _NODE_COLUMNS),
     "dbt_tests": _TEST_COLUMNS,
-    "dbt_columns": ("parent_unique_id", "name", "generated_at", "data_type", "description", "tags", "meta"),
+    "dbt_columns": ("generated_at", "parent_unique_id", "name", "data_type", "description", "tags", "meta"),
 }
 
 
 def read_metadata(schema: Schema, *, with_tests: bool = True) -> Metadata:
-    return {
-        name: schema[name].records(columns) for name, columns in _COLUMNS.items() if with_tests or name != "dbt_tests"
-    }
+    return read_together(
+        Request(schema[name], columns) for name, columns in _COLUMNS.items() if with_tests or name != "dbt_tests"
+    )
 
 
 def build_catalog(metadata: Metadata) -> Catalog:

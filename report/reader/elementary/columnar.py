@@ -45,7 +45,7 @@ def read_chunks(
     def consume(chunks: Chunks) -> list[pd.DataFrame]:
         return [to_frame(rows) for rows in chunks]
 
-    return table.warehouse.fetch(table.select(present, *conditions), consume) if table.exists else []
+    return table.warehouse.fetch(table.select(present.values(), *conditions), consume) if table.exists else []
 
 
 def concatenate(frames: Sequence[pd.DataFrame], fields: Mapping[str, Field]) -> pd.DataFrame:

@@ -31,6 +31,7 @@ _RESULT_COLUMNS = (
     *("test_results_description", "test_results_query", "test_params", "failed_row_count", "result_rows"),
     *("model_unique_id", "test_name", "test_short_name", "severity", "owners"),
 )
+_FRESHNESS_COLUMNS = ("max_loaded_at", "warn_after", "error_after")
 
 
 @dataclass
@@ -52,8 +53,9 @@ def read_details(schema: Schema, wanted: pd.DataFrame, pool: Executor, details: 
     results, run_results = schema[TEST_RESULTS], schema[RUN_RESULTS]
     of_tests = covering(results, "test_unique_id", "detected_at", tests)
     stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min())
-    code = pool.submit(_read_code, run_results, others)
-    freshness = pool.submit(_read, schema[FRESHNESS], ("max_loaded_at", "warn_after", "error_after"), sources)
+    code = pool.submit(read_sql, run_results, others)
+    of_sources = covering(schema[FRESHNESS], "unique_id", "generated_at", sources)
+    freshness = pool.submit(_read, schema[FRESHNESS], _FRESHNESS_COLUMNS, sources, of_sources)
 
     records = results.records([*_RESULT_COLUMNS, ("run", run_of(results))], of_tests) if len(tests) else []
     executions = _by_execution(records, "test_unique_id", tests)
@@ -75,17 +77,13 @@ def read_details(schema: Schema, wanted: pd.DataFrame, pool: Executor, details: 
         details.with_cut_charts += add_stored_rows(details.by_execution[key], rows, stored, schema[RESULT_ROWS])
 
 
-def read_sql(table: Table, wanted: pd.DataFrame, pool: Executor) -> dict[ExecutionKey, str]:
+def read_sql(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
     is_test = wanted["subject"].astype(object).map(kind_of) == "test"
-    of_tests = pool.submit(_read_code, table, wanted[is_test])
-    return _read_code(table, wanted[~is_test]) | of_tests.result()
-
-
-def _read_code(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
-    # A run may be read whole. Its tests are then left out, unless some are wanted.
-    no_tests = "resource_type" in table and "test" not in {kind_of(subject) for subject in wanted["subject"]}
-    not_a_test = table["resource_type"].is_(None) | (table["resource_type"] != constant("test"))
-    found = _read(table, ("compiled_code",), wanted, not_a_test if no_tests else sa.true())
+    of_tests, of_others = (covering(table, "unique_id", "generated_at", wanted[rows]) for rows in (is_test, ~is_test))
+    if "resource_type" in table:
+        # A run may be read whole for its builds. Its tests are then left out.
+        of_others &= table["resource_type"].is_(None) | (table["resource_type"] != constant("test"))
+    found = _read(table, ("compiled_code",), wanted, of_tests | of_others)
     return {
         key: row.get("compiled_code", decode.uncut_sql, "")[: limits.TRACED_SQL_CHARACTERS + 1]
         for key, (row, *_) in found.items()
@@ -116,12 +114,11 @@ def covering(table: Table, subject: str, time: str, wanted: pd.DataFrame) -> sa.
 
 
 def _read(
-    table: Table, columns: tuple[str, ...], wanted: pd.DataFrame, *conditions: sa.ColumnElement[bool]
+    table: Table, columns: tuple[str, ...], wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]
 ) -> dict[ExecutionKey, list[Record]]:
     if wanted.empty:
         return {}
-    chosen = covering(table, "unique_id", "generated_at", wanted)
-    records = table.records(["unique_id", ("run", run_of(table)), "generated_at", *columns], chosen, *conditions)
+    records = table.records(["unique_id", ("run", run_of(table)), "generated_at", *columns], chosen)
     return _by_execution(records, "unique_id", wanted)
 
 

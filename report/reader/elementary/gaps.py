@@ -89,13 +89,11 @@ UPLOAD_NOTICE = (
 def find_gaps(
     schema: Schema, catalog: Catalog, executions: pd.DataFrame, with_rows: set[str], *, has_runs: bool
 ) -> list[Gap]:
-    """`with_rows` names the tables that are already known not to be empty, and so need no query."""
+    """`with_rows` names the tables that are not empty."""
     if not is_present(schema):
         return []
-    if executions["has_primary"].any():
-        with_rows = with_rows | {RUN_RESULTS}
-    unneeded = _unneeded_tables(catalog, executions) | with_rows
-    absent = [name for name in PURPOSES if not schema[name].exists or not (name in unneeded or schema[name].has_rows())]
+    sound = _unneeded_tables(catalog, executions) | with_rows
+    absent = [name for name in PURPOSES if not schema[name].exists or name not in sound]
     stale = [name for name in _silent_tables(executions, has_runs=has_runs) if name not in absent]
     return [_gap(schema, name, is_stale=name in stale) for name in (*absent, *stale)]
 

@@ -46,8 +46,8 @@ def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool
     # Each row of a schema test stores all of its changes again, which the results already list.
     has_rows = results["test_type"].is_(None) | (results["test_type"] != constant("schema_change"))
     ids = sa.select(results["id"]).where(wanted, has_rows if "test_type" in results else sa.true())
-    columns = {name: table[name] for name in ("elementary_test_results_id", "result_row")}
-    columns["position"] = table["row_index"] if "row_index" in table else sa.literal_column("0")
+    place = table["row_index"] if "row_index" in table else sa.literal_column("0")
+    columns = table["elementary_test_results_id"], table["result_row"], place
 
     def consume(chunks: Chunks) -> StoredRows:
         stored: StoredRows = defaultdict(list)

@@ -125,7 +125,7 @@ def read_last_passes(
     if targets and "invocation_id" in table and "target_name" in invocations:
         on_target = sa.select(invocations["invocation_id"]).where(invocations["target_name"].in_(sorted(targets)))
         conditions.append(table["invocation_id"].in_(on_target))
-    query = table.select({"subject": table["unique_id"], "at": sa.func.max(completed)}, *conditions)
+    query = table.select([table["unique_id"], sa.func.max(completed)], *conditions)
     rows = table.warehouse.rows(query.group_by(table["unique_id"]))
     times = {subject: table.decode("execute_completed_at", at, decode.run_time, None) for subject, at in rows}
     return {subject: at for subject, at in times.items() if at is not None and subject in subjects}

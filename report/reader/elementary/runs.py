@@ -4,12 +4,22 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
+import pandas as pd
 import sqlalchemy as sa
 
 from report.model.history import Run
 from report.model.wording import DAY
 from report.reader import decode
-from report.reader.elementary.schema import FRESHNESS, RUN_RESULTS, TEST_RESULTS, Record, Schema, Table
+from report.reader.elementary.schema import (
+    FRESHNESS,
+    RUN_RESULTS,
+    TEST_RESULTS,
+    Record,
+    Request,
+    Schema,
+    Table,
+    read_together,
+)
 
 _EARLIER_DAYS = 35
 # With this many job ids that each occur once, the scheduler is taken to give every run an id of its own.
@@ -45,8 +55,21 @@ def read_targets(table: Table) -> list[str]:
     return sorted({decode.text(target) for (target,) in rows if target})
 
 
-def read_runs(table: Table, with_results: Collection[str], start: float) -> list[Run]:
-    records = [record for record in table.records(_COLUMNS) if record["invocation_id"]]
+def read_invocations(table: Table) -> list[Record]:
+    return [record for record in table.records(_COLUMNS) if record["invocation_id"]]
+
+
+def may_lack_newest(invocations: list[Record], results: pd.DataFrame) -> bool:
+    """Whether some results are of a run that dbt may have finished storing since the invocations were read."""
+    unrecorded = results[~results["run"].isin(["", *(record["invocation_id"] for record in invocations)])]
+    if unrecorded.empty:
+        return False
+    newest = max(filter(math.isfinite, map(_stored_at, invocations)), default=0)
+    # The results of an older run, which has lost its invocation for good, must not cost every report a query.
+    return bool((unrecorded[["completed_at", "observed_at", "stored_at"]] > newest - DAY).any(axis=None))
+
+
+def as_runs(records: list[Record], with_results: Collection[str], start: float) -> list[Run]:
     job_ids = Counter(record["job_id"] for record in records if not record["job_name"])
     single_use = {job_id for job_id, uses in job_ids.items() if uses == 1}
     unstable_ids = single_use if len(single_use) >= _ENOUGH_SINGLE_USES else set()
@@ -81,20 +104,22 @@ def _last_days(records: list[tuple[float, Record]], unstable_ids: set[str]) -> l
 
 
 def read_subjects(schema: Schema, runs: Collection[Run]) -> dict[str, set[str]]:
-    """Return what each run held. Elementary's own tables are read only for the runs that dbt's results lack."""
-    wanted = {run.id for run in runs}
+    """Return what each run held. Elementary's own tables count only if dbt's results lack some of the runs."""
+    wanted = sorted({run.id for run in runs})
     first = min((run.started_at for run in runs), default=0)
+    requests = [
+        Request(table, ("invocation_id", subject), (table.around(time, first), table["invocation_id"].in_(wanted)))
+        for table, subject, time in (
+            (schema[RUN_RESULTS], "unique_id", "generated_at"),
+            (schema[TEST_RESULTS], "test_unique_id", "detected_at"),
+            (schema[FRESHNESS], "unique_id", "generated_at"),
+        )
+        if wanted and "invocation_id" in table
+    ]
     held: dict[str, set[str]] = defaultdict(set)
-    for name, subject, time in (
-        (RUN_RESULTS, "unique_id", "generated_at"),
-        (TEST_RESULTS, "test_unique_id", "detected_at"),
-        (FRESHNESS, "unique_id", "generated_at"),
-    ):
-        table = schema[name]
-        if "invocation_id" in table and held.keys() != wanted:
-            chosen = table.around(time, first), table["invocation_id"].in_(sorted(wanted))
-            for record in table.records(["invocation_id", subject], *chosen):
-                held[record["invocation_id"]].add(record[subject])
+    for (_, (run, subject), _), records in zip(requests, read_together(requests).values(), strict=True):
+        for record in records if sorted(held) != wanted else ():
+            held[record[run]].add(record[subject])
     return held
 
 

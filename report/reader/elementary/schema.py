@@ -1,9 +1,12 @@
 """Elementary's schema as it really is: only the tables and columns that exist are asked for."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement
@@ -39,6 +42,7 @@ REQUIRED_COLUMNS = {
     "dbt_groups": ("name",),
     "metadata": ("dbt_pkg_version",),
 }
+_TEXT_TYPE = re.compile(r"(n?varchar|character varying|text|string)(\(\w+\))?")
 
 
 def constant(text: str) -> Expression:
@@ -91,9 +95,9 @@ class Table:
         undated = [stamp < constant("1"), stamp >= constant("3")] if is_text else []
         return sa.or_(within, stamp.is_(None), *undated)
 
-    def select(self, columns: Mapping[str, Expression], *conditions: ColumnElement[bool]) -> sa.Select[Any]:
+    def select(self, columns: Iterable[Expression], *conditions: ColumnElement[bool]) -> sa.Select[Any]:
         # Labels are numbered, so that none can be a reserved word or shadow a column.
-        labelled = [column.label(f"c{position}") for position, column in enumerate(columns.values())]
+        labelled = [column.label(f"c{position}") for position, column in enumerate(columns)]
         return sa.select(*labelled).select_from(self.clause).where(*conditions)
 
     def records(
@@ -104,10 +108,7 @@ class Table:
         wanted = dict((column, self[column]) if isinstance(column, str) else column for column in columns)
         present = {name: column for name, column in wanted.items() if not isinstance(column, sa.Null)}
         positions = {name: position for position, name in enumerate(present)}
-        return [Record(self, positions, row) for row in self.warehouse.rows(self.select(present, *conditions))]
-
-    def has_rows(self) -> bool:
-        return self.exists and bool(self.warehouse.rows(self.select({"one": sa.literal_column("1")}).limit(1)))
+        return [Record(self, positions, row) for row in self.warehouse.rows(self.select(present.values(), *conditions))]
 
     def decode(
         self, column: str, value: object, decoder: Callable[[Any], T], default: Default, occurrences: int = 1
@@ -146,6 +147,41 @@ class Record:
 
 
 Schema = dict[str, Table]
+
+
+class Request(NamedTuple):
+    table: Table
+    columns: Sequence[str]
+    conditions: Sequence[ColumnElement[bool]] = ()
+
+
+def read_together(requests: Iterable[Request]) -> dict[str, list[Record]]:
+    """Return the records of each table. Tables share a query if all that is not text has the same place and type."""
+    records: dict[str, list[Record]] = {}
+    alike = defaultdict(list)
+    for table, columns, conditions in requests:
+        records[table.name] = []
+        if present := [column for column in columns if column in table]:
+            types = enumerate(table.types[column] for column in present)
+            other_types = tuple((place, name) for place, name in types if not _TEXT_TYPE.fullmatch(name))
+            alike[other_types].append(Request(table, present, conditions))
+    with ThreadPoolExecutor(max(len(alike), 1)) as pool:
+        for record in chain.from_iterable(pool.map(_read_union, alike.values())):
+            records[record.table.name].append(record)
+    return records
+
+
+def _read_union(requests: list[Request]) -> list[Record]:
+    """Each row is padded to the same width, and ends with the number of its table."""
+    width = max(len(each.columns) for each in requests)
+    selects, layouts = [], []
+    for number, (table, columns, conditions) in enumerate(requests):
+        padding = [constant("") for _ in range(width - len(columns))]
+        cells = [*(table[column] for column in columns), *padding, sa.literal_column(str(number))]
+        selects.append(table.select(cells, *conditions))
+        layouts.append((table, {column: place for place, column in enumerate(columns)}))
+    rows = requests[0].table.warehouse.rows(sa.union_all(*selects))
+    return [Record(*layouts[row[-1]], row) for row in rows]
 
 
 def open_schema(warehouse: Warehouse) -> Schema:

@@ -1,4 +1,13 @@
-"""One read of an Elementary schema."""
+"""One read of an Elementary schema.
+
+A cloud warehouse takes about a second over any query, so those that need no other's answer are sent together:
+
+1. the schema's columns, on connecting;
+2. the results, the invocations and the metadata;
+3. the details, row limits and last passes, what stopped commands ran, and a second look at the metadata;
+4. the nights before the window, if an open incident began there;
+5. the SQL around the start of open incidents, if there are any.
+"""
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -11,37 +20,53 @@ from report.model.options import Options
 from report.reader.elementary import gaps, results
 from report.reader.elementary.catalog import build_catalog, read_metadata, test_from_result
 from report.reader.elementary.details import Details, read_details, read_sql
-from report.reader.elementary.metadata import Metadata, upload_was_under_way
+from report.reader.elementary.metadata import Metadata, recheck
 from report.reader.elementary.row_limits import read_wrapped_sql, row_limits
-from report.reader.elementary.runs import read_runs, read_subjects
-from report.reader.elementary.schema import FRESHNESS, INVOCATIONS, RESULT_ROWS, RUN_RESULTS, TEST_RESULTS, open_schema
+from report.reader.elementary.runs import as_runs, may_lack_newest, read_invocations, read_subjects
+from report.reader.elementary.schema import (
+    FRESHNESS,
+    INVOCATIONS,
+    RESULT_ROWS,
+    RUN_RESULTS,
+    TEST_RESULTS,
+    Record,
+    open_schema,
+)
 from report.reader.records import Catalog, ExecutionKey, Source
 from report.warehouse import Warehouse
 
+_HISTORY_TABLES = (TEST_RESULTS, RESULT_ROWS, RUN_RESULTS, FRESHNESS, INVOCATIONS)
+
 
 class ElementarySource(Source):
-    """Use it in a `with` block, which ends the threads that run its queries side by side."""
+    """Use it in a `with` block, which sends the first queries, and ends the threads that run them side by side."""
 
     def __init__(self, warehouse: Warehouse, options: Options) -> None:
         self.warehouse_kind = warehouse.kind
         self._schema = open_schema(warehouse)
         self._start, self._end = options.window_start.timestamp(), options.as_of.timestamp()
-        self._pool = ThreadPoolExecutor(max_workers=4)
+        self._pool = ThreadPoolExecutor(max_workers=5)
         self._metadata: Metadata = {}
+        self._invocations: list[Record] = []
         self._details = Details()
-        self._tables_with_rows: set[str] = set()
-        self._was_uploading = False
 
     def __enter__(self) -> Self:
+        self._read_window = self._start_reading_results((self._start, self._end))
+        self._first_invocations = self._pool.submit(read_invocations, self._schema[INVOCATIONS])
+        self._first_metadata = self._pool.submit(read_metadata, self._schema)
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
     def results(self) -> pd.DataFrame:
-        read = self._start_reading_results((self._start, self._end))
-        self._metadata = read_metadata(self._schema)
-        frame, self._details.result_tags = read()
+        self._metadata, self._invocations = self._first_metadata.result(), self._first_invocations.result()
+        frame, self._details.result_tags = self._read_window()
+        # The futures would keep their rows in memory.
+        del self._read_window, self._first_metadata
+        if may_lack_newest(self._invocations, frame):
+            # Elementary writes the invocation last, so reading it after the results leaves the fewest without one.
+            self._invocations = read_invocations(self._schema[INVOCATIONS])
         return frame
 
     def _start_reading_results(
@@ -54,11 +79,11 @@ class ElementarySource(Source):
         return lambda: results.as_results(from_dbt.result(), tests.result() + freshness.result())
 
     def runs(self, with_results: Collection[str]) -> list[Run]:
-        # Elementary writes the invocation last, so reading it after the results leaves the fewest without one.
-        runs = read_runs(self._schema[INVOCATIONS], with_results, self._start)
+        # This follows the results, so that it notices any metadata that dbt stored before them.
+        self._recheck = self._pool.submit(recheck, self._schema, self._metadata, _HISTORY_TABLES)
         # Decoding the metadata fills the wait for the queries that follow.
         self._first_catalog = self._pool.submit(build_catalog, self._metadata)
-        return runs
+        return as_runs(self._invocations, with_results, self._start)
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
         read_details(self._schema, executions, self._pool, self._details)
@@ -76,15 +101,15 @@ class ElementarySource(Source):
     def catalog(self) -> Catalog:
         catalog, metadata = self._first_catalog.result(), self._metadata
         self._metadata = {}
-        self._was_uploading = upload_was_under_way(self._schema, metadata)
-        if self._was_uploading:
+        was_uploading, with_rows = self._recheck.result()
+        if was_uploading:
             # dbt deletes a row to insert it anew, so each row is taken from whichever of two reads has it.
             for name in metadata:
                 self._schema[name].unreadable.clear()
             metadata = {name: metadata[name] + rows for name, rows in read_metadata(self._schema).items()}
             catalog = build_catalog(metadata)
-        self._tables_with_rows = {name for name, rows in metadata.items() if rows}
-        catalog.tags_known &= bool(metadata["dbt_tests"]) and not self._was_uploading
+        with_rows |= {name for name, rows in metadata.items() if rows}
+        catalog.tags_known &= bool(metadata["dbt_tests"]) and not was_uploading
         for test_id, row in self._details.result_rows.items():
             if test_id not in catalog.tests and kind_of(test_id) == "test":
                 catalog.tests[test_id] = test_from_result(test_id, row)
@@ -92,18 +117,14 @@ class ElementarySource(Source):
         return catalog
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
-        return read_sql(self._schema[RUN_RESULTS], executions, self._pool)
+        return read_sql(self._schema[RUN_RESULTS], executions)
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
         frame, _ = self._start_reading_results(*periods)()
-        return frame, read_runs(self._schema[INVOCATIONS], set(frame["run"].unique()), self._start)
+        return frame, as_runs(self._invocations, set(frame["run"].unique()), self._start)
 
     def gaps(self, catalog: Catalog, executions: pd.DataFrame, *, has_runs: bool) -> list[Gap]:
-        details, with_rows = self._details, set(self._tables_with_rows)
-        if details.result_rows:
-            with_rows.add(TEST_RESULTS)
-        if any(detail.sample or detail.series for detail in details.by_execution.values()):
-            with_rows.add(RESULT_ROWS)
+        with_rows = self._recheck.result().with_rows
         return gaps.find_gaps(self._schema, catalog, executions, with_rows, has_runs=has_runs)
 
     def notices(self) -> list[str]:
@@ -111,5 +132,5 @@ class ElementarySource(Source):
         return [
             *gaps.unreadable_notices(self._schema),
             *([gaps.cut_chart_notice(cut_charts)] if cut_charts else []),
-            *([gaps.UPLOAD_NOTICE] if self._was_uploading else []),
+            *([gaps.UPLOAD_NOTICE] if self._recheck.result().was_uploading else []),
         ]

@@ -59,7 +59,7 @@ def _survey_table(table: Table, now: datetime) -> TableSurvey:
         return TableSurvey(table.name, "missing", hint="Create it with `dbt run --select elementary`.")
     stamp = "detected_at" if "detected_at" in table else "generated_at"
     newest = sa.func.max(table[stamp]) if stamp in table else sa.null()
-    ((rows, stored),) = table.warehouse.rows(table.select({"rows": Count(), "newest": newest}))
+    ((rows, stored),) = table.warehouse.rows(table.select([Count(), newest]))
     if not rows:
         unused = "Fine if the project has none. Otherwise check" if table.name in _MAY_BE_UNUSED else "Check"
         return TableSurvey(table.name, "empty", hint=f"{unused} {setting}.")

@@ -2,7 +2,7 @@
 
 from report.model.history import Node
 from report.reader.elementary.catalog import build_catalog, read_metadata
-from report.reader.elementary.metadata import upload_was_under_way
+from report.reader.elementary.metadata import recheck
 from report.reader.elementary.schema import open_schema
 from report.reader.undefined import complete_catalog
 from report.warehouse import Warehouse
@@ -14,4 +14,4 @@ def read_tables(warehouse: Warehouse) -> tuple[dict[str, Node], bool]:
     metadata = read_metadata(schema, with_tests=False)
     catalog = build_catalog(metadata)
     complete_catalog(catalog, ())
-    return catalog.nodes, catalog.tags_known and not upload_was_under_way(schema, metadata)
+    return catalog.nodes, catalog.tags_known and not recheck(schema, metadata).was_uploading

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from report.model.errors import QueryError
 from report.warehouse.base import Cursor, ErrorDiagnosis, Row, Statement, Warehouse
-from report.warehouse.engine import EngineWarehouse, create_engine, describe_url
+from report.warehouse.engine import EngineWarehouse, create_engine, describe_url, with_values_written
 from report.warehouse.identity import Identity, spellings
 from report.warehouse.target import Target
 from report.warehouse.traits import TypeTraits
@@ -92,6 +92,28 @@ class Tsql(EngineWarehouse):
 
         return self.ask(f"EXEC sp_describe_first_result_set N'{text}'", names, timeout)
 
+    def _session_sql(self) -> str:
+        return f"SET LOCK_TIMEOUT {self.waits.lock_milliseconds}" if self.waits.lock_milliseconds else ""
+
+    @contextmanager
+    def _query(
+        self, connection: sa.Connection, statement: "Statement | str", timeout: float | None
+    ) -> Iterator[Cursor]:
+        if timeout or isinstance(statement, str):
+            with super()._query(connection, statement, timeout) as cursor:
+                yield cursor
+            return
+        # The drivers would prepare a query that has parameters, and spend another round trip on releasing it.
+        text = with_values_written(statement).compile(dialect=self.dialect).construct_expanded_state().statement
+        text = text % {} if "format" in self.dialect.paramstyle else text
+        # A batch is compiled before its SET runs, and compiling waits for a locked table. The catalog's views need no
+        # such lock, so only they can share the setting's round trip.
+        if "reads_catalog" in statement.get_execution_options() and self._needs_set_up(connection):
+            text, connection.info["is_set_up"] = f"{self._session_sql()}; {text}", True
+        self._set_up(connection)
+        with self._prepared(connection, timeout), self._batch(connection, text) as cursor:
+            yield cursor
+
     @contextmanager
     def _prepared(self, connection: sa.Connection, timeout: float | None) -> Iterator[None]:
         driver: Any = connection.connection.driver_connection
@@ -106,17 +128,15 @@ class Tsql(EngineWarehouse):
 
     @contextmanager
     def _lock_timeout(self, connection: sa.Connection) -> Iterator[None]:
-        """Set it once on a connection of our own. On a borrowed one that has none, set it for this statement."""
-        is_set = connection.info.get("has_lock_timeout") or not self.waits.lock_milliseconds
-        if is_set or (self.is_borrowed and connection.exec_driver_sql("SELECT @@LOCK_TIMEOUT").scalar_one() >= 0):
+        """On a borrowed connection that has none, set it for this statement."""
+        is_wanted = self.is_borrowed and self._session_sql()
+        if not is_wanted or connection.exec_driver_sql("SELECT @@LOCK_TIMEOUT").scalar_one() >= 0:
             yield
             return
-        connection.exec_driver_sql(f"SET LOCK_TIMEOUT {self.waits.lock_milliseconds}")
-        connection.info["has_lock_timeout"] = not self.is_borrowed
+        connection.exec_driver_sql(self._session_sql())
         yield
         # After an error the connection is dropped instead.
-        if self.is_borrowed:
-            connection.exec_driver_sql("SET LOCK_TIMEOUT -1")
+        connection.exec_driver_sql("SET LOCK_TIMEOUT -1")
 
     @contextmanager
     def _result(self, connection: sa.Connection, statement: "Statement | str") -> Iterator[Cursor]:
@@ -124,14 +144,19 @@ class Tsql(EngineWarehouse):
         # T-SQL has no read-only transaction. After an error the connection is dropped, which rolls back too.
         if is_custom_sql:
             connection.exec_driver_sql("BEGIN TRANSACTION")
+        with self._batch(connection, statement) as cursor:
+            yield cursor
+        if is_custom_sql:
+            connection.exec_driver_sql("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION")
+
+    @contextmanager
+    def _batch(self, connection: sa.Connection, statement: "Statement | str") -> Iterator[Cursor]:
         try:
             with super()._result(connection, statement) as cursor:
                 yield cursor
         except BaseException:
             connection.invalidate()
             raise
-        if is_custom_sql:
-            connection.exec_driver_sql("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION")
 
     def _cancels_on_silence(self) -> bool:
         """The driver has cancelled at its own limit, and FreeTDS can crash on a second cancel."""

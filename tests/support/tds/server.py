@@ -128,13 +128,17 @@ class StandIn:
                 client.send(refusal + replies.done(replies.FAILED, kind=replies.DONE_PROCEDURE))
 
     def _answer_query(self, client, database, tsql, parameters, procedure_end=b""):
+        setting_done = b""
         if tsql.startswith("SET LOCK_TIMEOUT "):
+            setting, _, tsql = tsql.partition("; ")
             # A setting that is made inside a procedure ends with it.
             if not procedure_end:
-                self._session.lock_timeout = int(tsql.split()[-1])
+                self._session.lock_timeout = int(setting.split()[-1])
                 self._lock_timeouts.append(self._session.lock_timeout)
-            client.send(procedure_end or replies.done())
-            return
+            if not tsql:
+                client.send(procedure_end or replies.done())
+                return
+            setting_done = replies.done(replies.MORE)
         self._statements.append((tsql, parameters))
         if tsql.endswith(" TRANSACTION"):
             client.send(procedure_end or replies.done())
@@ -162,7 +166,7 @@ class StandIn:
         if procedure_end:
             client.send(answer + replies.done(status | replies.MORE, count, replies.DONE_IN_PROCEDURE) + procedure_end)
         else:
-            client.send(answer + replies.done(status, count))
+            client.send(setting_done + answer + replies.done(status, count))
 
     def _about_server(self, tsql):
         return {
