@@ -1,4 +1,4 @@
-"""A self-contained data-quality report from the tables of the Elementary dbt package."""
+"""A self-contained data-quality report from dbt's artifacts or Elementary's tables."""
 
 from typing import TYPE_CHECKING
 
