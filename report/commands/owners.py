@@ -2,12 +2,10 @@
 
 from report.aggregator.alerts.observation import Observation
 from report.aggregator.alerts.owners import exposures_by_owner, find_verdict_changes
-from report.commands.channels import make_channels
+from report.commands.channels import Channels
 from report.config import Settings
-from report.deliver.channels.base import Channel
 from report.deliver.dispatcher import Dispatcher
-from report.model.alerts import Recipients, destination_key
-from report.model.errors import UsageError
+from report.model.alerts import destination_key
 from report.render.owner_mail import owner_message
 from report.store import Store
 from report.store.alerts import Ledger
@@ -16,16 +14,8 @@ from report.store.alerts import Ledger
 _CHANGES_IN_A_MAIL = 20
 
 
-def check_mail(settings: Settings) -> None:
-    """The owners are not known before the warehouse is read, so the sender takes their place."""
-    try:
-        _mail_to(settings.mail.email_from or "", settings)
-    except UsageError as error:
-        raise UsageError(f"notify_exposure_owners is on, but mail is not set up. {error}") from None
-
-
 def notify_owners(
-    settings: Settings, observation: Observation, store: Store, scope: str, dispatcher: Dispatcher
+    settings: Settings, observation: Observation, store: Store, scope: str, channels: Channels, dispatcher: Dispatcher
 ) -> list[str]:
     """Returns the notices. The caller holds the scope's lock."""
     findings, url = observation.findings, settings.report.report_url or ""
@@ -37,7 +27,8 @@ def notify_owners(
         if not dispatcher.dry_run:
             ledger.record(records)
         for start in range(0, len(changes), _CHANGES_IN_A_MAIL):
-            part, channel = changes[start : start + _CHANGES_IN_A_MAIL], _mail_to(address, settings)
+            part = changes[start : start + _CHANGES_IN_A_MAIL]
+            channel = channels.mail_to(address)
             message = owner_message(part, findings, url)
             label = f"{channel.name}: {message.subject}"
             with dispatcher.attempt(label):
@@ -46,7 +37,3 @@ def notify_owners(
                 if not dispatcher.dry_run:
                     ledger.record(change.notification for change in part)
     return notices
-
-
-def _mail_to(address: str, settings: Settings) -> Channel:
-    return make_channels(settings.mail, settings.chat, Recipients(email_to=(address,)))[0]

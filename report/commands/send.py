@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from report.commands.analysis import Analysis, OnStep, analyse
-from report.commands.channels import default_recipients, make_channels
+from report.commands.channels import Channels
 from report.commands.report import ReportResult, write_files
 from report.config import Settings
 from report.config.audiences import Audience
@@ -33,9 +33,9 @@ class SendResult:
 def send(settings: Settings, on_step: OnStep = lambda step: None) -> SendResult:
     report = settings.report
     hosts = publishers(settings.publish, report.page_path.name)
-    everyone = Audience("", "", default_recipients(settings.mail, settings.chat), None)
-    audiences = [everyone, *settings.audiences]
-    channels = [make_channels(settings.mail, settings.chat, audience.recipients) for audience in audiences]
+    maker = Channels(settings.mail, settings.chat)
+    audiences = [Audience("", "", maker.default, None), *settings.audiences]
+    channels = [maker.to(audience.recipients) for audience in audiences]
     if not hosts and not any(channels):
         raise ReportError(
             "No destination is set. Give --publish-to, --email-to, --slack-webhook, --teams-webhook or another "

@@ -219,4 +219,9 @@ class Alerts:
     notify_exposure_owners: bool = setting(
         SWITCH, "Mail a dashboard's owner in dbt when its verdict changes.", default=False
     )
+    full_read_interval: int = setting(
+        ValueType("values.count_up_to", "HOURS", (24, 0)),
+        "Read everything this often, even if nothing seems to have changed.",
+        default=3,
+    )
     test: bool = setting(SWITCH, "Only send a test message to every destination.", default=False)

@@ -1,7 +1,7 @@
 """The types that the settings and stages of `monitor` share."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple
 
@@ -180,6 +180,11 @@ class AlertRule:
     categories: tuple[str, ...] = ()
     # A rule without recipients uses the destinations given by flags or settings.
     recipients: Recipients = Recipients()
+
+
+def lacks_recipients(rules: Sequence[AlertRule], default: Recipients) -> bool:
+    """Whether some alerts would need the default recipients, and there are none."""
+    return not default and not (rules and all(rule.recipients for rule in rules))
 
 
 class Filter(NamedTuple):

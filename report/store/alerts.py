@@ -1,16 +1,23 @@
 """The ledgers, which record what each destination was sent."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import sqlalchemy as sa
 
-from report.model.alerts import AlertSelection, Notification, Route
+from report.model.alerts import RETENTION_SECONDS, AlertSelection, Notification, Route
+from report.model.errors import ReportError
+from report.model.wording import HOUR
 from report.store.database import Store
+from report.store.locks import locked
 from report.store.retries import retried
 from report.store.tables import alerts, key, watches
+
+# A run waits for another rather than leave the alerts to it, since the other may have read fewer results.
+_LOCK_TIMEOUT_SECONDS = 180
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,15 @@ class Ledger:
         return key(self.feed, self.view)
 
 
+@contextmanager
+def monitor_lock(store: Store, scope: str | None = None) -> Iterator[None]:
+    """Keeps other runs from a scope's ledgers or, without a scope, from choosing one."""
+    with locked(store, "monitor" if scope is None else f"monitor {scope}", _LOCK_TIMEOUT_SECONDS) as is_held:
+        if not is_held:
+            raise ReportError("Another `dqreport monitor` is still sending. Nothing is lost: run this one again.")
+        yield
+
+
 def incident_id(scope: str, notification: Notification) -> str:
     """Every alert on one incident has this id, so that a receiver can match its end to its start."""
     return key(scope, notification.subject, notification.opened_at)[:16]
@@ -103,8 +119,9 @@ def meta_channels_with_open_incidents(store: Store, scope: str) -> list[str]:
 
 
 @retried
-def prune(store: Store, before: float) -> None:
+def prune(store: Store, as_of: float, suppression_hours: float) -> None:
     """The row of an open incident stays however old it is, since its end has yet to be sent."""
+    before = as_of - max(RETENTION_SECONDS, suppression_hours * HOUR)
     with store.writing() as connection:
         connection.execute(alerts.delete().where(alerts.c.closed_at < before, alerts.c.sent_at < before))
         connection.execute(watches.delete().where(watches.c.seen_until < before))

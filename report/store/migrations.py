@@ -22,8 +22,13 @@ def _to_format_2(connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"ALTER TABLE {tables.alerts.name} ADD {column}")
 
 
+def _to_format_3(connection: sa.Connection) -> None:
+    # A store that began at format 1 has just got it from the step before.
+    tables.quiet_spells.create(connection, checkfirst=True)
+
+
 # Step n turns format n into format n + 1. A new store starts at the current format.
-STEPS: dict[int, Callable[[sa.Connection], None]] = {1: _to_format_2}
+STEPS: dict[int, Callable[[sa.Connection], None]] = {1: _to_format_2, 2: _to_format_3}
 
 
 def current_format() -> int:

@@ -78,6 +78,20 @@ watches = sa.Table(
     sa.Column("seen_until", sa.Double, nullable=False),
 )
 
+# A row says for how long `monitor` has nothing to send, unless something changes. Its fields are QuietSpell's.
+quiet_spells = sa.Table(
+    "dqreport_quiet_spells",
+    metadata,
+    sa.Column("fingerprint", _KEY, primary_key=True),
+    sa.Column("scope", sa.UnicodeText, nullable=False),
+    sa.Column("ledgers", _KEY, nullable=False),
+    sa.Column("starts_at", sa.Double, nullable=False),
+    sa.Column("ends_at", sa.Double, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    # A JSON list.
+    sa.Column("notices", sa.UnicodeText, nullable=False),
+)
+
 # A row says that a reported id, whose digest is `mark`, leads to the database whose id is `place`.
 known_ids = sa.Table(
     "dqreport_places",

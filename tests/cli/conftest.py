@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 from support.commands import blank_machine, run, web  # noqa: F401
-from support.monitoring import monitor, shop  # noqa: F401
+from support.monitoring import monitor, reads, shop  # noqa: F401
 from support.scenario import scenario  # noqa: F401
 
 

@@ -112,7 +112,7 @@ def shut_out(postgres_server, url, monkeypatch):
     execute(postgres_server.url(), f"{allowing} true")
 
 
-@pytest.mark.parametrize(("verb", "from_query"), [("report", 0), ("send-report", 6), ("monitor", 15)])
+@pytest.mark.parametrize(("verb", "from_query"), [("report", 0), ("send-report", 6), ("monitor", 1), ("monitor", 9)])
 def test_a_warehouse_that_goes_away_changes_nothing(command, run, web, shut_out, from_query, monkeypatch):
     before, queries, fetch = files(), iter(range(100)), Warehouse.fetch
 

@@ -7,7 +7,7 @@ from support.messages import summary
 from support.servers import http_stand_in
 from support.servers.web import CHANNEL_ID, SLACK_TOKEN
 
-from report.commands.channels import default_recipients, make_channels
+from report.commands.channels import Channels
 from report.config import given_settings
 from report.deliver.channels.base import Attachment
 from report.model.alerts import Recipients
@@ -33,8 +33,8 @@ def pauses(monkeypatch):
 def configured(recipients=None, **settings):
     given = given_settings(settings, str)
     if recipients is None:
-        recipients = default_recipients(given.mail, given.chat)
-    return make_channels(given.mail, given.chat, recipients)
+        recipients = Channels(given.mail, given.chat).default
+    return Channels(given.mail, given.chat).to(recipients)
 
 
 def webhook(web, **more):

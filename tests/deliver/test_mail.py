@@ -7,7 +7,7 @@ from support.servers import http_stand_in, smtp_server
 from support.servers.smtp import SENDER, Received
 from support.servers.web import ACCESS_TOKEN, CLIENT_SECRET
 
-from report.commands.channels import default_recipients, make_channels
+from report.commands.channels import Channels
 from report.config import given_settings
 from report.deliver.channels.base import Attachment
 from report.model.alerts import Recipients
@@ -21,7 +21,8 @@ RELAY = {"smtp_host": "127.0.0.1", "email_from": SENDER}
 
 def mail_channel(settings, recipients=None, **more):
     given = given_settings({"email_to": "ana@example.com"} | settings | more, str)
-    (channel,) = make_channels(given.mail, given.chat, recipients or default_recipients(given.mail, given.chat))
+    channels = Channels(given.mail, given.chat)
+    (channel,) = channels.to(recipients or channels.default)
     return channel
 
 

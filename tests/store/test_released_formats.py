@@ -7,12 +7,13 @@ from pathlib import Path
 
 import duckdb
 import pytest
+import sqlalchemy as sa
 from support.commands import blank_machine, run  # noqa: F401
 from support.postgres import execute
 
 from report.model.alerts import Notification, destination_key
 from report.model.history import Sample
-from report.store import migrations, open_store
+from report.store import migrations, open_store, tables
 from report.store.alerts import Ledger
 from report.store.checks import CheckLog
 
@@ -70,9 +71,33 @@ def test_its_alerts_are_not_sent_again(run):  # noqa: F811
 def test_it_is_upgraded_on_postgres_too(postgres_server):
     script = Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8")
     url = postgres_server.create_database()
-    execute(url, script.replace(" DOUBLE", " DOUBLE PRECISION").replace("1,'finished'", "true,'finished'"))
+    execute(url, for_postgres(script))
     with open_store(url) as store:
         ledger = Ledger(store, "Data checks ", destination_key("webhook", WEBHOOK))
         sent = [replace(each, title="Crème") for each in ledger.notifications().values()]
         ledger.record(sent)
         assert (set(ledger.notifications().values()), len(sent)) == (set(sent), len(BAD))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_an_upgrade_keeps_every_row_and_gives_the_tables_of_a_new_store(request, version, database):
+    script = Path(__file__).with_name(f"format_{version}.sql").read_text(encoding="utf-8")
+    if database == "sqlite":
+        with closing(sqlite3.connect(place := "store.db")) as file:
+            file.executescript(script)
+    else:
+        place = request.getfixturevalue("postgres_server").create_database()
+        execute(place, for_postgres(script))
+    with open_store(place) as store, store.reading() as connection:
+        found = {name: connection.execute(table.select()).all() for name, table in tables.metadata.tables.items()}
+        assert set(sa.inspect(connection).get_table_names()) == found.keys()
+    assert found.pop("dqreport_format") == [(each,) for each in range(version, migrations.current_format() + 1)]
+    assert {name: len(rows) for name, rows in found.items()} == {
+        name: script.count(f'INSERT INTO "{name}"') for name in found
+    }
+
+
+def for_postgres(script):
+    script = script.replace(" DOUBLE", " DOUBLE PRECISION").replace("1,'finished'", "true,'finished'")
+    return script.replace("',0,1.7", "',false,1.7")

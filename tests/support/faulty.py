@@ -15,6 +15,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 import report.aggregator
+import report.commands.alerting
 import report.commands.analysis
 import report.commands.check
 import report.commands.monitor

@@ -1,7 +1,10 @@
 """Runs `dqreport monitor` on a scenario, against a webhook."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from report.commands.analysis import analyse
 from support.scenario import SCHEMA, at
 
 
@@ -29,3 +32,10 @@ def shop(scenario):
     scenario.orders = scenario.model("orders", tags=["finance"], owner=["@ana"], meta={"subscribers": "@bo, @cy"})
     scenario.check = scenario.test("ids", scenario.orders, meta={"owner": "@di"})
     return scenario
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """Is called for each full read."""
+    monkeypatch.setattr("report.commands.alerting.analyse", spy := Mock(wraps=analyse))
+    return spy

@@ -15,6 +15,7 @@ from support.postgres import execute
 
 from report import build_report, run_checks
 from report.model.errors import QueryError
+from report.reader.elementary.fingerprint import fingerprint
 from report.warehouse import connect
 
 ORDERS = """
@@ -103,6 +104,11 @@ def test_report_equals_duckdbs(server, capture_duckdb):
     found = report_json()
     assert len(found["tests"]) >= 47
     assert found == report_json(url=f"duckdb:///{capture_duckdb('harbor-0.25')}")
+
+
+def test_the_fingerprint_repeats(server):
+    with connect() as warehouse:
+        assert fingerprint(warehouse) == fingerprint(warehouse) is not None
 
 
 def test_checks(server):

@@ -16,6 +16,8 @@ from support.tsql_lint import traps_in
 
 from report import build_report
 from report.model.errors import ReportError
+from report.reader.elementary.fingerprint import fingerprint
+from report.warehouse import connect
 
 GOLDEN = Path(__file__).with_name("golden_tsql.sql")
 # Elementary 0.16 knows no T-SQL, so each installation on Fabric chose its own types for times.
@@ -83,3 +85,13 @@ def readable(tsql):
     """With the schema named only after FROM, and each list of values as one mark."""
     tsql = re.sub(r"N'[^']*'(, N'[^']*')*", "?", tsql)
     return re.sub(rf"\[{CAPTURE_SCHEMA}\]\.\[\w+\]\.", "", readable_tsql(tsql))
+
+
+@pytest.mark.parametrize(("name", "times"), LAYOUTS)
+def test_the_fingerprint_is_one_statement(stand_in, fabric_database, write_profile, driver, name, times):
+    profiles_dir = write_profile(profile_output(stand_in, driver, fabric_database(name, times)))
+    with connect(profiles_dir=profiles_dir, schema=CAPTURE_SCHEMA) as warehouse:
+        warehouse.columns()
+        before = len(stand_in.statements())
+        assert fingerprint(warehouse)
+    assert [traps_in(tsql, values) for tsql, values in stand_in.statements()[before:]] == [set()]

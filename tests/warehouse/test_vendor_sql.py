@@ -21,6 +21,7 @@ from support.vendors import OUTPUTS, output_of
 
 from report import build_report, run_checks
 from report.model.errors import QueryError
+from report.reader.elementary.fingerprint import fingerprint
 from report.warehouse import Warehouse, connect
 from report.warehouse.tables import find_table
 from report.warehouse.target import Target
@@ -92,6 +93,8 @@ def test_report_and_checks(kind, sent, monkeypatch, write_profile, capture_duckd
     assert report_json() == duckdb_report_json(url=duckdb_url)
     # DuckDB would take either form.
     assert any(re.search(r"detected_at\W >= DATE '", sql) for sql in sent) == (kind in ("athena", "trino"))
+    with connect() as warehouse, connect(url=duckdb_url) as plain:
+        assert fingerprint(warehouse)[1] == fingerprint(plain)[1]
 
     table = f"{CAPTURE_SCHEMA}.elementary_test_results"
     checks = [

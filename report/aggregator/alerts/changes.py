@@ -178,7 +178,10 @@ def _add_incident(
         if last and last.closed_at is None and last.acknowledged_at is None and not subject.drop:
             changes.unsent.append(replace(last, acknowledged_at=as_of, read_at=observation.read_at))
         return
-    suppressed = last is not None and as_of < last.sent_at + _suppression_seconds(subject, settings)
+    interval = _suppression_seconds(subject, settings) if last else 0
+    suppressed = last is not None and as_of < last.sent_at + interval
+    if last and suppressed:
+        observation.horizon.watch(last.sent_at + interval)
     latest = Notification(
         subject=subject_id,
         statuses=(incident.status,),

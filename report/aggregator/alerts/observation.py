@@ -9,6 +9,7 @@ from report.aggregator.alerts import drops, subjects
 from report.model.alerts import AlertSubject, Drop, Notification
 from report.model.findings import Findings, Incident, Job, TableState, TestState
 from report.model.history import History
+from report.model.horizon import Horizon
 from report.model.stories import Story
 from report.model.wording import DAY
 
@@ -22,6 +23,7 @@ class Observation:
     started_at: float
     # Puts a story's cause into one line.
     headline: Callable[[Story], str]
+    horizon: Horizon
 
     @property
     def read_at(self) -> float:
@@ -38,11 +40,14 @@ class Observation:
         return self.find_unselected()
 
     def in_window(self, instant: float) -> bool:
-        return instant > self.findings.as_of - self.findings.days_back * DAY
+        return self.findings.as_of < self.horizon.watch(instant + self.findings.days_back * DAY)
 
     def is_older_than(self, notification: Notification) -> bool:
         """True if a later run has sent it. This run has an earlier --as-of, or it waited for the lock."""
-        return self.findings.as_of < notification.known_until or self.read_at < (notification.read_at or 0)
+        if is_older := self.findings.as_of < notification.known_until or self.read_at < (notification.read_at or 0):
+            # What this run leaves alone, the next must look at.
+            self.horizon.watch(self.findings.as_of)
+        return is_older
 
     @cached_property
     def drops(self) -> dict[str, Drop]:

@@ -8,8 +8,7 @@ from report.aggregator.alerts.observation import Observation
 from report.aggregator.matching import matching_subjects
 from report.config.channels import slack_channel
 from report.config.destinations import Alerts
-from report.model.alerts import AlertRule, Destination, Recipients, Route
-from report.model.errors import ReportError
+from report.model.alerts import AlertRule, Destination, Recipients, Route, lacks_recipients
 from report.model.findings import Findings, Incident, State
 from report.model.wording import count
 
@@ -22,15 +21,6 @@ class Router:
     destinations_of: Callable[[Recipients], list[Destination]]
     # With a bot token, dbt's meta may name Slack channels.
     has_slack_token: bool
-
-    def __post_init__(self) -> None:
-        # The owners of exposures can be the only recipients, but they get no test message and serve no rule.
-        only_owners = self.settings.notify_exposure_owners and not self.settings.rules and not self.settings.test
-        if self._lacks_default and not self.has_slack_token and not only_owners:
-            raise ReportError(
-                f"No destination is set{' for a rule without recipients' if self.settings.rules else ''}. Give "
-                "--email-to, --slack-webhook, --teams-webhook or another from `dqreport monitor --help`."
-            )
 
     def routes(self, observation: Observation, earlier_meta_channels: Iterable[str] = ()) -> list[Route]:
         """Every known destination gets a route, since one that nothing matches may still be due an alert on a fix."""
@@ -72,7 +62,7 @@ class Router:
         for rule in self._rules:
             if rule.select and not matching_subjects(rule.select, observation.findings):
                 yield f"The selector {rule.select} of alert rule {rule.name} matches no test or table."
-        if self._lacks_default and self.has_slack_token:
+        if lacks_recipients(self._rules, self.default) and self.has_slack_token:
             routed = set().union(*(route.incidents for route in routes))
             if total := sum(each.closed_at is None and each not in routed for each, _ in self._filtered(observation)):
                 yield (
@@ -83,10 +73,6 @@ class Router:
     @property
     def _rules(self) -> tuple[AlertRule, ...]:
         return self.settings.rules or (AlertRule(),)
-
-    @property
-    def _lacks_default(self) -> bool:
-        return not self.default and not all(rule.recipients for rule in self._rules)
 
     def _meta_channel(self, state: State, findings: Findings) -> str | None:
         if not self.has_slack_token or self.settings.override_dbt_project_config:

@@ -1,4 +1,4 @@
-"""What every channel does. A new kind subclasses `Channel` and is added to `make_channels`."""
+"""What every channel does. A new kind subclasses `Channel` and is added to `Channels.to`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable

@@ -1,0 +1,33 @@
+"""One small answer that changes whenever dbt writes to Elementary's tables. It needs no pandas."""
+
+from functools import reduce
+
+import sqlalchemy as sa
+
+from report.reader.elementary.schema import REQUIRED_COLUMNS, RESULT_ROWS, Table, constant
+from report.warehouse import Warehouse
+from report.warehouse.functions import Count
+
+
+def fingerprint(warehouse: Warehouse) -> object:
+    """Elementary only appends results, and gives a row of metadata a new time when it changes it."""
+    # Sample rows are by far the most, and are always followed by their results.
+    tables = [Table(warehouse, name) for name in REQUIRED_COLUMNS if name != RESULT_ROWS]
+    summaries: list[sa.FromClause] = [_summary(table) for table in tables if table.exists]
+    if not summaries:
+        return None
+    columns = [column for summary in summaries for column in summary.c]
+    joined = reduce(lambda left, right: left.join(right, sa.true()), summaries)
+    (answers,) = warehouse.rows(sa.select(*columns).select_from(joined))
+    return [sorted(table.types.items()) for table in tables], list(map(str, answers))
+
+
+def _summary(table: Table) -> sa.Subquery:
+    """The count shows late and deleted rows, the newest time replaced ones, and the statuses an edit by hand."""
+    aggregates = [Count(), *(sa.func.max(table[name]) for name in ("generated_at", "detected_at") if name in table)]
+    if "status" in table:
+        aggregates += [
+            Count(sa.case((table["status"] == constant(word), table["status"]))) for word in ("warn", "fail", "error")
+        ]
+    labelled = (each.label(f"{table.name}_{place}") for place, each in enumerate(aggregates))
+    return sa.select(*labelled).select_from(table.clause).subquery(f"of_{table.name}")
