@@ -45,9 +45,18 @@ def _version() -> str:
 
 def _without_secrets(settings: Settings) -> object:
     """A password could be guessed from its digest. What a login leads to counts in its place."""
-    report = replace(settings.report, as_of=None, quiet_logs=False)
-    logins = {"connection": Connection(), "connections": (), "store": None, "mail": Mail(), "chat": Chat()}
-    rest = replace(settings, report=report, publish=Publishing(), given=frozenset(), **logins)  # type: ignore[arg-type]
+    rest = replace(
+        settings,
+        report=replace(settings.report, as_of=None, quiet_logs=False),
+        connection=Connection(),
+        connections=(),
+        store=None,
+        mail=Mail(),
+        chat=Chat(),
+        publish=Publishing(),
+        # A set is written in another order by each process.
+        given=frozenset(),
+    )
     return rest, "days_back" in settings.given, bool(settings.report.as_of), bool(settings.chat.slack_token)
 
 

@@ -1,9 +1,9 @@
 """`record`: keep what dbt's artifacts say in the store, before dbt overwrites them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from report.commands.analysis import OnStep
 from report.commands.connections import readers
 from report.config import Settings
 from report.model.errors import ReportError, UsageError
@@ -24,7 +24,7 @@ class RecordResult:
     notices: list[str]
 
 
-def record(settings: Settings, on_step: Callable[[str], None] = lambda step: None) -> RecordResult:
+def record(settings: Settings, on_step: OnStep = lambda step: None) -> RecordResult:
     if len(settings.recorded_project) > 1:
         raise UsageError("Give one --recorded-project, which is the name to record under.")
     name = next(iter(settings.recorded_project), "")

@@ -13,7 +13,7 @@ metadata = sa.MetaData()
 # T-SQL's default collation ignores case, and scans an index of varchar when a driver sends the key as nvarchar.
 _BINARY = "Latin1_General_100_BIN2"
 # Names can be longer than some databases allow in a key, so keys are digests of them.
-_KEY = sa.String(64).with_variant(sa.String(64, collation=_BINARY), "mssql")
+KEY = sa.String(64).with_variant(sa.String(64, collation=_BINARY), "mssql")
 _NAME = sa.Unicode(100).with_variant(sa.Unicode(100, collation=_BINARY), "mssql")
 
 formats = sa.Table(
@@ -25,9 +25,9 @@ formats = sa.Table(
 locks = sa.Table(
     "dqreport_locks",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("token", _KEY, nullable=False),
-    sa.Column("machine", _KEY, nullable=False),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("token", KEY, nullable=False),
+    sa.Column("machine", KEY, nullable=False),
     sa.Column("pid", sa.Integer, nullable=False),
     sa.Column("expires_at", sa.Double, nullable=False),
 )
@@ -36,8 +36,8 @@ locks = sa.Table(
 alerts = sa.Table(
     "dqreport_alerts",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("feed", _KEY, nullable=False, index=True),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("feed", KEY, nullable=False, index=True),
     sa.Column("subject", sa.UnicodeText, nullable=False),
     sa.Column("statuses", sa.String(64), nullable=False),
     sa.Column("opened_at", sa.Double, nullable=False),
@@ -45,12 +45,12 @@ alerts = sa.Table(
     sa.Column("told_until", sa.Double, nullable=False, key="known_until"),
     sa.Column("sent_at", sa.Double, nullable=False),
     # These are null in rows of format 1.
-    sa.Column("scope", _KEY),
+    sa.Column("scope", KEY),
     sa.Column("read_at", sa.Double),
     sa.Column("title", sa.UnicodeText),
     sa.Column("category", sa.String(16)),
     sa.Column("meta_channel", sa.UnicodeText),
-    sa.Column("thread", _KEY),
+    sa.Column("thread", KEY),
     sa.Column("story", sa.UnicodeText),
     sa.Column("headline", sa.UnicodeText),
     # A JSON list.
@@ -62,8 +62,8 @@ alerts = sa.Table(
 origins = sa.Table(
     "dqreport_origins",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("combination", _KEY, nullable=False),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("combination", KEY, nullable=False),
     sa.Column("name", sa.UnicodeText, nullable=False),
     sa.Column("scope", sa.UnicodeText, nullable=False),
     sa.Column("run", sa.UnicodeText),
@@ -74,7 +74,7 @@ origins = sa.Table(
 watches = sa.Table(
     "dqreport_watches",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
+    sa.Column("id", KEY, primary_key=True),
     sa.Column("seen_until", sa.Double, nullable=False),
 )
 
@@ -82,9 +82,9 @@ watches = sa.Table(
 quiet_spells = sa.Table(
     "dqreport_quiet_spells",
     metadata,
-    sa.Column("fingerprint", _KEY, primary_key=True),
+    sa.Column("fingerprint", KEY, primary_key=True),
     sa.Column("scope", sa.UnicodeText, nullable=False),
-    sa.Column("ledgers", _KEY, nullable=False),
+    sa.Column("ledgers", KEY, nullable=False),
     sa.Column("starts_at", sa.Double, nullable=False),
     sa.Column("ends_at", sa.Double, nullable=False),
     sa.Column("expires_at", sa.Double, nullable=False),
@@ -96,9 +96,9 @@ quiet_spells = sa.Table(
 known_ids = sa.Table(
     "dqreport_places",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("mark", _KEY, nullable=False, index=True),
-    sa.Column("place", _KEY, nullable=False, index=True),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("mark", KEY, nullable=False, index=True),
+    sa.Column("place", KEY, nullable=False, index=True),
     sa.Column("is_replica", sa.Boolean, nullable=False),
     sa.Column("seen_at", sa.Double, nullable=False),
 )
@@ -106,16 +106,16 @@ known_ids = sa.Table(
 checks = sa.Table(
     "dqreport_checks",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("place", _KEY, nullable=False, index=True),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("place", KEY, nullable=False, index=True),
     sa.Column("definition", sa.UnicodeText, nullable=False),
 )
 
 check_runs = sa.Table(
     "dqreport_check_runs",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("place", _KEY, nullable=False),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("place", KEY, nullable=False),
     sa.Column("suite", _NAME, nullable=False),
     sa.Column("is_whole", sa.Boolean, nullable=False),
     sa.Column("state", sa.String(16), nullable=False),
@@ -127,7 +127,7 @@ check_runs = sa.Table(
 check_results = sa.Table(
     "dqreport_check_results",
     metadata,
-    sa.Column("run_id", _KEY, primary_key=True),
+    sa.Column("run_id", KEY, primary_key=True),
     sa.Column("name", _NAME, primary_key=True),
     sa.Column("status", sa.String(16), nullable=False),
     sa.Column("finished_at", sa.Double),
@@ -135,7 +135,7 @@ check_results = sa.Table(
     sa.Column("attempts", sa.Integer),
     sa.Column("failing_rows", sa.BigInteger),
     sa.Column("message", sa.UnicodeText),
-    sa.Column("statement_id", _KEY),
+    sa.Column("statement_id", KEY),
     sa.Column("sample", sa.UnicodeText),
     sa.Column("withheld", sa.UnicodeText),
 )
@@ -144,8 +144,8 @@ check_results = sa.Table(
 statements = sa.Table(
     "dqreport_statements",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
-    sa.Column("owner", _KEY, nullable=False, index=True),
+    sa.Column("id", KEY, primary_key=True),
+    sa.Column("owner", KEY, nullable=False, index=True),
     sa.Column("text", sa.UnicodeText, nullable=False),
 )
 

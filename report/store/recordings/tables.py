@@ -2,13 +2,13 @@
 
 import sqlalchemy as sa
 
-from report.store.tables import _KEY, metadata
+from report.store.tables import KEY, metadata
 
 # A row is all that is known of one dbt command. What is bulky is in `texts`, and `entry` holds its digest.
 invocations = sa.Table(
     "dqreport_invocations",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
+    sa.Column("id", KEY, primary_key=True),
     sa.Column("format", sa.Integer, nullable=False),
     sa.Column("entry", sa.UnicodeText, nullable=False),
 )
@@ -17,6 +17,6 @@ invocations = sa.Table(
 texts = sa.Table(
     "dqreport_texts",
     metadata,
-    sa.Column("id", _KEY, primary_key=True),
+    sa.Column("id", KEY, primary_key=True),
     sa.Column("packed", sa.Text, nullable=False),
 )
