@@ -75,42 +75,43 @@ def analyse(settings: Settings, on_step: OnStep, *, needs_page: bool = True, as_
     picked_runs = run_terms(parse_selector(options.select), parse_selector(options.exclude))
     with ThreadPoolExecutor(max_workers=1) as background, ExitStack() as stack:
         plotly = background.submit(pack_plotly).result if needs_page else pack_plotly
-        given, archives = zip(
-            *stack.enter_context(open_projects(settings, options.window_start.timestamp())), strict=True
-        )
-        first, *others = given
-        if others and any(term.method == "invocation_id" for term in picked_runs):
+        projects = stack.enter_context(open_projects(settings, options.window_start.timestamp()))
+        if len(projects) > 1 and any(term.method == "invocation_id" for term in picked_runs):
             raise UsageError("invocation_id: names one project's run. Report on that project alone.")
         notices: list[str] = []
-        for opened in filter(None, archives):
-            options, own = fit_window(options, opened.archive, settings)
-            notices += own
+        for _, opened in projects:
+            if opened:
+                options, own = fit_window(options, opened.archive, settings)
+                notices += own
         with nullcontext(CheckSources()) if as_base else open_checks(settings) as checks:
             read = [
-                _read_archive(opened, each, options, checks, on_step)
+                _read_archive(opened, project, options, checks, on_step)
                 if opened
-                else _read(each, options, checks, on_step, as_base=as_base)
-                for each, opened in zip((first, *others), archives, strict=True)
+                else _read_warehouse(project, options, checks, on_step, as_base=as_base)
+                for project, opened in projects
             ]
-            projects, sources, origins = zip(*read, strict=True)
-            histories, schemas = checks.added_to(projects, options), [each.schema for each in projects]
-        history = histories[0]
-        if others:
-            from report.reader.projects import combine, project_names
-
-            names = project_names([each.name for each in given], [each.name for each in histories], schemas)
-            history = combine(dict(zip(names, histories, strict=True)))
+            history = _combined(read, checks.added_to(read, options))
         history = replace(history, notices=[*notices, *history.notices])
         from report.commands.tracing import add_lineage
 
         on_step("Tracing columns")
-        add_lineage(history, series(origins))
-        return Analysis(history, options, series(sources), plotly, series(origins))
+        origin = series([each.origin for each in read])
+        add_lineage(history, origin)
+        return Analysis(history, options, series([each.source for each in read]), plotly, origin)
+
+
+def _combined(read: list[ProjectHistory], histories: list["History"]) -> "History":
+    if len(histories) == 1:
+        return histories[0]
+    from report.reader.projects import combine, project_names
+
+    given, found = [each.name for each in read], [each.name for each in histories]
+    return combine(dict(zip(project_names(given, found, [each.schema for each in read]), histories, strict=True)))
 
 
 def _read_archive(
     opened: OpenArchive, project: ProjectConnection, options: Options, checks: CheckSources, on_step: OnStep
-) -> tuple[ProjectHistory, str, str]:
+) -> ProjectHistory:
     on_step(f"Reading {opened.description}")
     from report.reader.artifacts.source import ArtifactsSource
     from report.reader.assembly import assemble
@@ -119,13 +120,12 @@ def _read_archive(
     history = assemble(ArtifactsSource(opened.archive, options), options)
     log = checks.log_beside_artifacts(project.connection)
     origin = f"the artifacts of {opened.recorded_as or history.name} {history.target}"
-    return ProjectHistory(history, project.name, "", log), opened.description, origin
+    return ProjectHistory(history, project.name, "", log, opened.description, origin)
 
 
-def _read(
+def _read_warehouse(
     project: ProjectConnection, options: Options, checks: CheckSources, on_step: OnStep, *, as_base: bool
-) -> tuple[ProjectHistory, str, str]:
-    """Return one project's history, with its source and origin as in Analysis."""
+) -> ProjectHistory:
     on_step("Connecting")
     with ExitStack() as opened:
         with suggesting_artifacts(project.connection, as_base=as_base):
@@ -145,4 +145,4 @@ def _read(
             log = background.submit(checks.log_of, warehouse)
             targets = project.dbt_targets or options.dbt_targets or warehouse.dbt_targets()
             history = assemble(elementary, replace(options, dbt_targets=targets))
-        return ProjectHistory(history, project.name, warehouse.schema, log.result()), source, source
+        return ProjectHistory(history, project.name, warehouse.schema, log.result(), source, source)

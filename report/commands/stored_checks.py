@@ -25,6 +25,9 @@ class ProjectHistory(NamedTuple):
     name: str | None
     schema: str
     log: "CheckLog | None"
+    # These two are as in Analysis.
+    source: str
+    origin: str
 
 
 @dataclass
