@@ -14,7 +14,7 @@ from statistics import median
 import sqlalchemy as sa
 
 from benchmarks.cases import CASES, END, load
-from benchmarks.postgres import OWN_SCHEMA, temporary_postgres
+from benchmarks.postgres import OWN_SCHEMA, parse_with_server, temporary_postgres
 from benchmarks.proxy import proxy
 from benchmarks.timing import DQREPORT, Command, print_heading, print_row, run
 
@@ -40,12 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     on_postgres = [name for name, case in CASES.items() if not case.on_duckdb]
     parser.add_argument("--cases", nargs="+", choices=on_postgres, default=["1", "25", "250"])
     parser.add_argument("--runs", type=int, default=3, help="how many runs each median is of")
-    parser.add_argument("--url", help="use this Postgres, which must trust the login; {case} stands for the case")
-    parser.add_argument("--loaded", metavar="SCHEMA", help="with --url: load nothing into it, and read this schema")
-    arguments = parser.parse_args()
-    if arguments.loaded and not arguments.url:
-        parser.error("--loaded needs --url")
-    return arguments
+    return parse_with_server(parser)
 
 
 def measure(name: str, server: str, hook: str, folder: Path, arguments: argparse.Namespace) -> list[str]:

@@ -1,5 +1,6 @@
 """A Postgres server that lasts as long as one benchmark."""
 
+import argparse
 import os
 import shutil
 import socket
@@ -37,3 +38,13 @@ def temporary_postgres() -> Iterator[str]:
             yield f"postgresql://postgres@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
+
+
+def parse_with_server(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Add the flags that name another server, and parse the command line."""
+    parser.add_argument("--url", help="use this Postgres, which must trust the login; {case} stands for the case")
+    parser.add_argument("--loaded", metavar="SCHEMA", help="with --url: load nothing into it, and read this schema")
+    arguments = parser.parse_args()
+    if arguments.loaded and not arguments.url:
+        parser.error("--loaded needs --url")
+    return arguments

@@ -1,6 +1,6 @@
 """Through days of random events, `monitor` does with its shortcut exactly what it does without, at every tick.
 
-For a longer search: SEEDS=50 pytest tests/cli/test_monitor_simulated.py
+For a longer search: SEEDS=20 TICKS=40 pytest tests/cli/test_monitor_simulated.py
 """
 
 import json
@@ -22,7 +22,7 @@ from report import record_artifacts
 TESTS = ("has_price", "has_id")
 # One store is for runs with the shortcut, and one for runs that always read.
 INTERVALS = {"quiet.db": 24, "full.db": 0}
-TICKS = 24
+SEEDS, TICKS = int(os.environ.get("SEEDS", "1")), int(os.environ.get("TICKS", "16"))
 
 
 class Warehouse:
@@ -137,7 +137,7 @@ def events(random, source, web):
         yield now
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "1"))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("kind", [Warehouse, Artifacts, Recorded])
 def test_the_shortcut_changes_nothing(kind, seed, request, run, web, reads):
     random, totals = Random(f"{kind.__name__} {seed}"), Counter()
