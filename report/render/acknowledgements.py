@@ -37,7 +37,7 @@ def ticket_links(incidents: Sequence[Incident]) -> list[Span]:
 
 def page_notes(incidents: Sequence[Incident]) -> dict[str, object]:
     """Return what a test's, table's or story's page adds to its details, which is usually nothing."""
-    lines = notes(incidents)
+    lines = notes(incidents) if incidents else []
     return {"acknowledgement": {"notes": lines, "tickets": ticket_links(incidents)}} if lines else {}
 
 

@@ -5,7 +5,7 @@ import gzip
 import hashlib
 
 
-def pack(content: bytes, level: int = 6) -> str:
+def pack(content: bytes, level: int = 5) -> str:
     # The header's time is fixed, so that the same input gives the same bytes.
     return base64.b64encode(gzip.compress(content, level, mtime=0)).decode("ascii")
 

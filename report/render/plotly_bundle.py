@@ -19,4 +19,4 @@ def pack_plotly() -> PlotlyBundle:
     if spec is None or spec.origin is None:
         raise ReportError("The plotly package is not installed. Install it with `pip install plotly`.")
     script = (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
-    return PlotlyBundle(pack(script), policy_hash(script))
+    return PlotlyBundle(pack(script, level=6), policy_hash(script))

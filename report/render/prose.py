@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from markdown import Markdown
 
 _MARKUP = re.compile(r"[*`\[|\\\n]|^[#>+-]|^\d+\. |(?<!\w)_|<https?:")
+_NAME_IN_BACKTICKS = re.compile(r"(?<!`)`([\w.]+)`(?!`)")
 _TAGS = {
     *("p", "br", "hr", "a", "em", "strong", "code", "pre", "blockquote", "ul", "ol", "li"),
     *("h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"),
@@ -25,9 +26,7 @@ class Prose:
 
     def html(self, text: str) -> str:
         if text not in self._converted:
-            # Conversion takes quadratic time in the number of links, so a text with too many stays plain.
-            is_markdown = _MARKUP.search(text) and text.count("](") <= limits.LINKS_IN_DESCRIPTION
-            self._converted[text] = self._convert(text) if is_markdown else f"<p>{escape(text)}</p>"
+            self._converted[text] = self._convert(text.rstrip())
         return self._converted[text]
 
     def plain(self, text: str) -> str:
@@ -36,6 +35,12 @@ class Prose:
         return " ".join(unescape(re.sub(r"<(?:[^>\"]|\"[^\"]*\")*>", "", html)).split()).replace(" ; ", "; ")
 
     def _convert(self, text: str) -> str:
+        # Most descriptions are one line with at most names in backticks, for which Markdown is slow.
+        if not _MARKUP.search(_NAME_IN_BACKTICKS.sub(" ", text)):
+            return "<p>" + _NAME_IN_BACKTICKS.sub(r"<code>\1</code>", escape(text)) + "</p>"
+        # Conversion takes quadratic time in the number of links, so a text with too many stays plain.
+        if text.count("](") > limits.LINKS_IN_DESCRIPTION:
+            return f"<p>{escape(text)}</p>"
         import nh3
 
         converted = self._markdown.reset().convert(text)

@@ -9,6 +9,8 @@ from report.render.prose import Prose
         ("plain a < b & snake_case_name", "<p>plain a &lt; b &amp; snake_case_name</p>"),
         ("**bold** and `a < b`", "<p><strong>bold</strong> and <code>a &lt; b</code></p>"),
         ("*x* <script>alert(1)</script> &amp;", "<p><em>x</em> &lt;script&gt;alert(1)&lt;/script&gt; &amp;</p>"),
+        ("By `_id` <b> or `a.b`.\n", "<p>By <code>_id</code> &lt;b&gt; or <code>a.b</code>.</p>"),
+        ("`a``b` and `c`_d_", "<p><code>a``b</code> and <code>c</code><em>d</em></p>"),
         ("# Title", "<h3>Title</h3>"),
         ("[go](javascript:alert(1))", '<p><a rel="noopener noreferrer">go</a></p>'),
         (
