@@ -1,75 +1,119 @@
-"""Time a report file in Chromium, from file://: its first paint, its start-up, keystrokes and changes of view."""
+"""Time report files in Chromium, from file://: their start, their views and each key. Fail if a target is missed."""
 
 import argparse
 import shutil
-from collections import defaultdict
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
-QUERY = "orders status:fail"
-VIEWS = ("tests", "incidents", "tables", "coverage", "lineage", "runs", "builds", "slowest", "slos", "advice")
+from benchmarks.timing import print_heading, print_row
+
+ANSWERS, LONGEST_TASK, SLOWEST_KEY = "Answers input", "Longest task before a chart", "Slowest key"
+# In milliseconds, by the start of a row's name.
+TARGETS = {ANSWERS: 400, LONGEST_TASK: 200, SLOWEST_KEY: 50}
+
+VIEWS = (
+    *("tests", "incidents", "stories", "tables", "coverage", "lineage", "runs", "builds", "slowest", "slos"),
+    *("advice", "dashboards", "tests?sort=Test"),
+)
+# A table's page and a test's may show a chart, so they come last.
+ITEMS = {"run": "runs", "incident": "incidents", "story": "stories", "slo": "slos", "test": "tests", "table": "tables"}
+# The slip finds nothing, which makes the page look for what was meant.
+KEYS = (*"ordersz", "Backspace", *" status:fail")
+# Every tab in turn, and then rows, the theme and the help.
+SHORTCUTS = (*"23456781", *"3jjktt?", "Escape")
+
 # A frame's timer task runs once that frame has been painted.
-PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
-WATCH_START = f"""
-  new PerformanceObserver((tasks) => {{
-    for (const task of tasks.getEntries()) window.busyUntil = task.startTime + task.duration;
-  }}).observe({{ type: "longtask", buffered: true }});
-  addEventListener("viewshown", async () => (window.readyAt = await {PAINTED}), {{ once: true }});
+WATCH = """
+  const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+  const shown = () => new Promise((done) => addEventListener("viewshown", done, { once: true })).then(painted);
+  window.readyAt = shown();
+  window.tasks = [];
+  new PerformanceObserver((seen) => tasks.push(...seen.getEntries())).observe({ type: "longtask", buffered: true });
+  addEventListener("keydown", ({ key, target, timeStamp }) => {
+    const opensView = target.id === "search" || /\\d/.test(key);
+    window.keyTime = (opensView ? shown() : painted()).then((at) => at - timeStamp);
+  }, true);
+  window.timeOpening = async (fragment) => {
+    const started = performance.now();
+    location.hash = fragment;
+    return (await shown()) - started;
+  };
 """
-TIME_ACTION = f"""async ([fragment, query]) => {{
-  const shown = new Promise((done) => addEventListener("viewshown", done, {{ once: true }}));
-  const started = performance.now();
-  if (fragment) location.hash = fragment;
-  else Object.assign(document.getElementById("search"), {{ value: query }}).dispatchEvent(new Event("input"));
-  await shown;
-  return (await {PAINTED}) - started;
-}}"""
+# A reader looks at the overview for at least this many milliseconds before typing.
+FIRST_LOOK = 1000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", type=Path)
-    parser.add_argument("--runs", type=int, default=5, help="how many cold loads each median is of")
+    parser.add_argument("reports", nargs="+", type=Path)
+    parser.add_argument("--runs", type=int, default=3, help="how many cold loads each median is of")
     arguments = parser.parse_args()
-    print_timings(arguments.report, arguments.runs)
-
-
-def print_timings(report: Path, runs: int) -> None:
-    timings = defaultdict(list)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for _ in range(runs):
-            for name, milliseconds in one_visit(browser, report):
-                timings[name].append(milliseconds)
-    print("| In Chromium | Median (ms) |\n| --- | --- |")
-    for name, measured in timings.items():
-        print(f"| {name} | {median(measured):.0f} |")
+        timings = [measure(browser, report, arguments.runs) for report in arguments.reports]
+    names = list(dict.fromkeys(name for each in timings for name in each))
+    columns = ["Median (ms)".ljust(max(map(len, names))), "Target", *(each.stem for each in arguments.reports)]
+    print_heading(columns)
+    missed = []
+    for name in names:
+        target = next((limit for start, limit in TARGETS.items() if name.startswith(start)), None)
+        cells = [f"{each[name]:.0f}" if name in each else "" for each in timings]
+        print_row([name.ljust(len(columns[0])), str(target or ""), *cells], columns)
+        if target and any(each.get(name, 0) > target for each in timings):
+            missed.append(name)
+    if missed:
+        sys.exit(f"Over the target: {'; '.join(missed)}.")
 
 
-def one_visit(browser: Browser, report: Path) -> Iterator[tuple[str, float]]:
+def measure(browser: Browser, report: Path, runs: int) -> dict[str, float]:
+    """A row of several actions, such as keys, gives the one with the highest median."""
+    visits = [dict(one_visit(browser, report)) for _ in range(runs)]
+    return {name: max(map(median, zip(*(visit[name] for visit in visits), strict=True))) for name in visits[0]}
+
+
+def one_visit(browser: Browser, report: Path) -> Iterator[tuple[str, list[float]]]:
     with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
-        page.add_init_script(WATCH_START)
+        page.add_init_script(WATCH)
         page.goto(report.absolute().as_uri())
-        page.wait_for_selector("#trend .scatterlayer")
-        page.wait_for_timeout(1000)
-        yield "Verdict painted", page.evaluate("performance.getEntriesByName('first-contentful-paint')[0].startTime")
-        yield "Answers input", page.evaluate("window.readyAt")
-        yield "Idle, with the trend drawn", page.evaluate("Math.max(window.readyAt, window.busyUntil ?? 0)")
+        yield ANSWERS, [page.evaluate("readyAt")]
+        yield "Verdict painted", [page.evaluate("performance.getEntriesByName('first-contentful-paint')[0].startTime")]
+        page.wait_for_timeout(FIRST_LOOK)
+        yield f"{SLOWEST_KEY} in the overview", typed(page)
+        page.evaluate("timeOpening", "#/")
+        page.focus("#main")
+        yield f"{SLOWEST_KEY} among the shortcuts", pressed(page, SHORTCUTS)
         for view in VIEWS:
-            yield f"First opening of {view}", page.evaluate(TIME_ACTION, [f"#/{view}", ""])
-            page.wait_for_timeout(200)
-        for view, link in (("runs", "tr[data-row='1'] .title"), ("tests", ".title"), ("tables", ".title")):
-            page.evaluate(TIME_ACTION, [f"#/{view}", ""])
-            fragment = page.locator(f"#view {link}").first.get_attribute("href")
-            yield f"Opening one of the {view}", page.evaluate(TIME_ACTION, [fragment, ""])
-            page.wait_for_timeout(500)
-        for view in ("tests", "incidents", "tables"):
-            page.evaluate(TIME_ACTION, [f"#/{view}", ""])
-            keystrokes = [page.evaluate(TIME_ACTION, ["", QUERY[:end]]) for end in range(1, len(QUERY) + 1)]
-            yield f"Slowest keystroke in {view}", max(keystrokes)
+            yield f"Opening {view}", [page.evaluate("timeOpening", f"#/{view}")]
+            yield f"{SLOWEST_KEY} in {view}", typed(page)
+        for item, view in ITEMS.items():
+            page.evaluate("timeOpening", f"#/{view}")
+            # The latest run is often a small one.
+            links = page.locator(f"#view a.title[href^='#/{item}/']").all()[:2]
+            if links:
+                yield f"Opening one {item}", [page.evaluate("timeOpening", links[-1].get_attribute("href"))]
+            if links and item == "run":
+                yield f"{SLOWEST_KEY} in one run", typed(page)
+            if item == "slo":
+                # The browser reports no task under 50 ms.
+                yield LONGEST_TASK, [page.evaluate("Math.max(50, ...tasks.map(({ duration }) => duration))")]
+
+
+def typed(page: Page) -> list[float]:
+    page.focus("#search")
+    return pressed(page, KEYS)
+
+
+def pressed(page: Page, keys: Iterable[str]) -> list[float]:
+    """Return the time from each key's press until its result is painted."""
+    times = []
+    for key in keys:
+        page.keyboard.press(key)
+        times.append(page.evaluate("keyTime"))
+    return times
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """The Jinja environment that every template is rendered in."""
 
+from collections.abc import Iterable
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined, compiler
 from jinja2.bccache import Bucket
+from markupsafe import Markup, escape
 
 from report.model import cache, wording
 from report.model.assets import asset_folder
@@ -45,6 +47,8 @@ def plain_environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # Each template is rendered about once, so folding its constants costs more than it saves.
+        optimized=False,
     )
 
 
@@ -52,6 +56,7 @@ def environment(findings: Findings) -> Environment:
     jinja = plain_environment()
     jinja.filters.update(
         counted=wording.count,
+        having=_having,
         duration=wording.duration,
         number=wording.number,
         series=wording.series,
@@ -67,8 +72,23 @@ def environment(findings: Findings) -> Environment:
         stories=stories,
         marked_lines=marked_lines,
         Section=Section,
-        Text=Text,
+        linked=_linked,
         STATUS_LABELS=STATUS_LABELS,
         BADGE_LABELS=BADGE_LABELS,
     )
     return jinja
+
+
+def _having(items: Iterable[object], attribute: str) -> list[object]:
+    """Like Jinja's selectattr, which is too slow for every test of a large project."""
+    return [item for item in items if getattr(item, attribute)]
+
+
+def _linked(text: str) -> Markup:
+    parts = []
+    for span in Text(text).spans:
+        if span.fragment:
+            parts.append(f'<a href="{escape(span.fragment)}">{escape(span.text)}</a>')
+        else:
+            parts.append(f'<span class="on">{escape(span.text)}</span>' if span.muted else escape(span.text))
+    return Markup("".join(parts))

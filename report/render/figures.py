@@ -1,5 +1,6 @@
 """The look of every Plotly figure. Colours name CSS variables, which the page resolves for light or dark."""
 
+from math import ceil
 from typing import Any
 
 from report.model.findings import Findings
@@ -86,15 +87,24 @@ SHAPES = {
         "layer": "below",
     },
 }
+# In pixels. The plain drawing has the same, so that nothing moves when Plotly replaces it.
+TREND_MARGIN = {"l": 44, "r": 24, "t": 8, "b": 28}
 NOTE = {"showarrow": False, "font": {"size": 11, "color": "--muted"}}
 
 
 def theme() -> Figure:
-    return {"config": CONFIG, "layout": LAYOUT, "traces": TRACES, "shapes": SHAPES, "note": NOTE}
+    return {
+        "config": CONFIG,
+        "layout": LAYOUT,
+        "traces": TRACES,
+        "shapes": SHAPES,
+        "note": NOTE,
+        "trendMargin": TREND_MARGIN,
+    }
 
 
 def trend_points(findings: Findings) -> list[dict[str, Any]]:
-    """Return the score of each day, for Plotly and for the plain drawing that is shown without scripts."""
+    """Return the score of each day, for Plotly and for the plain drawing."""
     trend = findings.trend
     points = []
     for day, counts, thin in zip(trend.days, trend.counts.tolist(), trend.thin, strict=True):
@@ -109,3 +119,32 @@ def trend_points(findings: Findings) -> list[dict[str, Any]]:
             }
         )
     return points
+
+
+def plain_trend(findings: Findings) -> dict[str, Any]:
+    """Lay out the plain drawing, in percent of its area. It must agree with trendFigure in static/js/charts.js."""
+    points, days = trend_points(findings), findings.trend.days
+    scores = [point["score"] for point in points if point["score"] is not None]
+    floor = max(0, int(min(scores, default=100) - 2) // 10 * 10)
+    width, gaps = 100 / max(len(points), 1), len(points) - len(scores)
+
+    def y(score: float) -> float:
+        return round(100 * (101 - score) / (101.5 - floor), 2)
+
+    for index, point in enumerate(points):
+        days_ago, is_gap = len(points) - 1 - index, point["score"] is None
+        tick = point["label"] + (f" {days[index].year}" if len(days) > 365 else "")
+        point |= {
+            "left": round(width * index, 2),
+            "x": round(width * (index + 0.5), 2),
+            "y": None if is_gap else y(point["score"]),
+            "tick": "" if days_ago % ceil(len(points) / 5) else tick,
+            "is_noted": is_gap and gaps <= 2 and days_ago > 0,
+        }
+    return {
+        "points": points,
+        "width": round(width, 2),
+        "radius": 1.5 if len(points) > 45 else 2.5,
+        "levels": {level: y(level) for level in (floor, (floor + 100) // 2, 100)},
+        "padding": "{t}px {r}px {b}px {l}px".format_map(TREND_MARGIN),
+    }

@@ -32,7 +32,11 @@ def render_page(findings: Findings, options: Options, plotly: PlotlyBundle) -> b
         def add_chunk(name: str, data: object) -> None:
             chunks[name] = pool.submit(pack, msgspec.json.encode(data))
 
-        add_chunk("executions", payload.executions())
+        executions = payload.executions()
+        # A million executions in one chunk would block the page while it unpacks them.
+        add_chunk("executions", {"messages": executions.pop("messages")})
+        for name, column in executions.items():
+            add_chunk(f"executions-{name}", column)
         extras = {"stories": story_rows(payload), "labels": labels, "detailsPerChunk": DETAILS_PER_CHUNK}
         add_chunk("core", payload.core() | extras)
         add_chunk("stories", story_details(payload))
@@ -53,7 +57,7 @@ def render_page(findings: Findings, options: Options, plotly: PlotlyBundle) -> b
                 script=pack(script),
                 look=options.look,
                 script_hashes=f"{policy_hash(loader.encode())} {policy_hash(script)} {plotly.policy_hash}",
-                trend=figures.trend_points(findings),
+                trend=figures.plain_trend(findings),
                 chunks=((name, packed.result()) for name, packed in chunks.items()),
                 plotly=plotly.packed,
             )

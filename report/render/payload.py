@@ -65,7 +65,7 @@ class Payload:
             "dayBounds": self.day_bounds,
             "trend": figures.trend_points(findings),
             "theme": figures.theme(),
-            "coverage": {name: score.tested_tables for name, score in findings.groups["dimension"].items()},
+            "dimensions": list(findings.groups["dimension"]),
             "tests": self._tests(),
             "tables": self._tables(),
             "jobs": self._states(findings.jobs) | columns(findings.jobs, label="name", missed="missed"),

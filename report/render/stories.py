@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from report.model import wording
-from report.model.findings import URGENCY, Findings, TestState
+from report.model.findings import URGENCY, Findings, Problem, TestState
 from report.model.history import kind_of
 from report.model.message import Entry, Section, Text, link
 from report.model.stories import Cause, Story
@@ -28,17 +28,23 @@ _VERBS = {
 }
 
 
-def open_entries(findings: Findings, url: str, *, descriptions: bool = False) -> list[Entry]:
+def open_items(findings: Findings) -> list[Story | Problem]:
     """Return the stories that are not known, in their order, and then the skips that no open incident explains."""
     told = {incident for story in findings.stories for incident in story.incidents}
     return [
-        *(
-            story_entry(story, findings, url, descriptions=descriptions)
-            for story in findings.stories
-            if not story.is_known
-        ),
-        *(entries.problem_entry(each, findings, url) for each in findings.problems if each.incident not in told),
+        *(story for story in findings.stories if not story.is_known),
+        *(each for each in findings.problems if each.incident not in told),
     ]
+
+
+def open_entry(item: Story | Problem, findings: Findings, url: str, *, descriptions: bool = False) -> Entry:
+    if isinstance(item, Story):
+        return story_entry(item, findings, url, descriptions=descriptions)
+    return entries.problem_entry(item, findings, url)
+
+
+def open_entries(findings: Findings, url: str, *, descriptions: bool = False) -> list[Entry]:
+    return [open_entry(item, findings, url, descriptions=descriptions) for item in open_items(findings)]
 
 
 def known_section(findings: Findings, url: str) -> Section:

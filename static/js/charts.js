@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { DAY, duration, HOUR, number, unitFor } from "./format.js";
 import { localTime, project } from "./project.js";
 
-/** @typedef {{data: object[], xaxis?: object, yaxis?: object, shapes?: object[], annotations?: object[]}} Figure */
+/** @typedef {{data: object[], margin?: object, xaxis?: object, yaxis?: object, shapes?: object[], annotations?: object[]}} Figure */
 
 const { theme } = project;
 /** @type {Promise<any> | undefined} */
@@ -51,8 +51,9 @@ function themed(figure) {
 /**
  * @param {HTMLElement} element
  * @param {Figure} figure
+ * @param {(plotly: any) => void} [onDrawn]
  */
-async function drawFigure(element, figure) {
+async function drawFigure(element, figure, onDrawn) {
   const plotly = await loadPlotly();
   for (const old of drawnFigures.keys()) {
     if (old.isConnected) continue;
@@ -71,6 +72,7 @@ async function drawFigure(element, figure) {
     yaxis: { ...theme.layout.yaxis, ...yaxis },
   };
   await plotly.react(element, themed({ data, layout, config: theme.config }));
+  onDrawn?.(plotly);
 }
 
 /** Redraws every figure, which is needed after the colours have changed. */
@@ -82,12 +84,15 @@ export function redrawFigures() {
 /**
  * Draws the figure whenever its element comes into view, after the rest of the page has been painted.
  * @param {Figure} figure
+ * @param {(plotly: any) => void} [onDrawn]
  */
-export function chart(figure, element = /** @type {HTMLElement} */ (h("div", { class: "chart" }))) {
+export function chart(figure, element = /** @type {HTMLElement} */ (h("div", { class: "chart" })), onDrawn) {
   const draw = (/** @type {IntersectionObserverEntry[]} */ entries) => {
-    if (entries.at(-1)?.isIntersecting) setTimeout(() => drawFigure(element, figure));
+    if (entries.at(-1)?.isIntersecting) setTimeout(() => drawFigure(element, figure, onDrawn));
   };
-  new IntersectionObserver(draw, { rootMargin: "300px" }).observe(element.parentElement ?? element);
+  // Plotly is not started for a chart that the reader may never scroll to.
+  const rootMargin = loadedPlotly ? "300px" : "0px";
+  new IntersectionObserver(draw, { rootMargin }).observe(element.parentElement ?? element);
   return element;
 }
 
@@ -103,13 +108,14 @@ function dayEdge(day, side) {
 }
 
 /**
+ * Its axes must agree with the plain drawing of report/render/figures.py, which it replaces in the overview.
  * @param {TrendPoint[]} points One for each of the project's days.
  * @returns {Figure}
  */
 export function trendFigure(points) {
   const { days } = project;
   const scores = points.map((point) => point.score);
-  const lowest = Math.min(...scores.map((score) => score ?? 100));
+  const floor = Math.max(0, Math.floor((Math.min(...scores.map((score) => score ?? 100)) - 2) / 10) * 10);
   const thin = days.filter((_, day) => points[day].thin);
   const gaps = days.filter((_, day) => scores[day] === null);
   // Many labels would run into each other; the shading says enough then.
@@ -125,14 +131,16 @@ export function trendFigure(points) {
       },
       { ...theme.traces.thin, x: thin, y: thin.map((day) => scores[days.indexOf(day)]) },
     ],
+    margin: theme.trendMargin,
     xaxis: {
+      automargin: false,
       dtick: Math.ceil(days.length / 5) * DAY * 1000,
       showline: false,
       tick0: days.at(-1),
       tickformat: days.length > 365 ? "%-d %b %Y" : "%-d %b",
       range: [dayEdge(days[0], -1), dayEdge(days[days.length - 1], 1)],
     },
-    yaxis: { range: [Math.max(0, Math.floor((lowest - 2) / 10) * 10) - 0.5, 101], nticks: 4, ticksuffix: "%" },
+    yaxis: { automargin: false, range: [floor - 0.5, 101], tickvals: [floor, (floor + 100) / 2, 100], ticksuffix: "%" },
     shapes: gaps.map((day) => ({ ...theme.shapes.gap, x0: dayEdge(day, -1), x1: dayEdge(day, 1) })),
     annotations: labelled.map((x) => ({
       ...theme.note,

@@ -31,18 +31,31 @@ function populate(element, attributes, children) {
     if (typeof value === "function") element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
   }
-  fill(element, ...children);
+  if (children.length) element.append(...present(children));
   return element;
 }
 
+/** @param {Content[]} children */
+function present(children) {
+  const kept = children.flat().filter((child) => child != null && child !== false && child !== "");
+  return kept.map((child) => (child instanceof Node ? child : String(child)));
+}
+
 /**
- * Replaces an element's children, leaving out the empty ones.
+ * Replaces an element's children, leaving out the empty ones. One that stays is not moved, which saves its layout.
  * @param {Element} element
  * @param {...Content} children
  */
 export function fill(element, ...children) {
-  const kept = children.flat().filter((child) => child != null && child !== false && child !== "");
-  element.replaceChildren(...kept.map((child) => (child instanceof Node ? child : String(child))));
+  const wanted = present(children);
+  const staying = new Set(wanted);
+  for (const child of [...element.childNodes]) if (!staying.has(child)) child.remove();
+  let next = element.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextSibling;
+    else if (next) next.before(child);
+    else element.append(child);
+  }
 }
 
 /** @param {string} id */

@@ -15,7 +15,7 @@ export function csvButton(name, rows) {
     h("a", { href, download: `${project.name}-${name}.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10_000);
   };
-  return h("button", { "data-key": "e", onclick }, "Export CSV");
+  return h("button", { class: "export", "data-key": "e", onclick }, "Export CSV");
 }
 
 /** @param {string} [fragment] */

@@ -1,6 +1,7 @@
 /** @import { Facets } from "./query.js" */
 /** @import { Execution, Exposure, Incident, Job, Run, Status, Story, Subject, Table, Test } from "./types.js" */
 import { isTest, project } from "./project.js";
+import { prepared } from "./rows.js";
 
 /**
  * Returns the names of the conditions that are true.
@@ -8,18 +9,6 @@ import { isTest, project } from "./project.js";
  */
 export function trueNames(conditions) {
   return Object.keys(conditions).filter((name) => conditions[name]);
-}
-
-/**
- * Returns a function that computes its result only once for each item, which keeps typing quick.
- * @template {object} Item
- * @template Result
- * @param {(item: Item) => Result} compute
- * @returns {(item: Item) => Result}
- */
-function prepared(compute) {
-  const results = new WeakMap();
-  return (item) => results.get(item) ?? results.set(item, compute(item)).get(item);
 }
 
 /**
@@ -109,9 +98,13 @@ export const tableFacets = {
   filters: {
     ...stateFilters,
     ...tableFilters((/** @type {Table} */ table) => [table]),
-    status: (table) => [...statusValues(table.status, true), ...table.tests.map((test) => test.status)],
+    status: prepared((table) => [
+      ...new Set([...statusValues(table.status, true), ...table.tests.map((test) => test.status)]),
+    ]),
     column: (table) => table.columns.map(({ name }) => name),
-    dimension: (table) => table.tests.filter((test) => test.results).map((test) => test.dimension),
+    dimension: prepared((table) => [
+      ...new Set(table.tests.filter((test) => test.results).map((test) => test.dimension)),
+    ]),
   },
   conditions: {
     ...conditionsThrough(Object.keys(stateConditions), (/** @type {Table} */ table) => [table, ...table.tests]),

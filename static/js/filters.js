@@ -51,10 +51,15 @@ export function tally(items, valuesOf) {
 export function filtered(items, facets, chips, menuKeys) {
   const terms = currentTerms();
   const shown = matching(items, terms, facets);
+  const matchingOnly = (/** @type {Term[]} */ kept) =>
+    kept.length === terms.length ? shown : matching(items, kept, facets);
   /** Returns the items that match when the key's own filters are ignored, which are those that its values choose from. */
-  const ignoring = (/** @type {string} */ key) => {
-    const others = terms.filter((term) => !isFilter(term, key));
-    return others.length === terms.length ? shown : matching(items, others, facets);
+  const ignoring = (/** @type {string} */ key) => matchingOnly(terms.filter((term) => !isFilter(term, key)));
+  /** Returns what the search finds with one more condition and without its opposite, and that search and its address. */
+  const narrowed = (/** @type {string} */ condition, opposite = condition) => {
+    const kept = terms.filter((term) => !isFilter(term, "is", condition) && !isFilter(term, "is", opposite));
+    const q = `${queryText(kept)} is:${condition}`.trim();
+    return { found: matchingOnly(kept).filter(facets.conditions[condition]), q, href: changedAddress({ q }) };
   };
   const choices = (/** @type {string} */ key) => tally(ignoring(key), facets.filters[key]);
   const keys = new Set(chips.map((chip) => chip.key).filter((key) => key !== "is"));
@@ -64,7 +69,9 @@ export function filtered(items, facets, chips, menuKeys) {
     const pressed = terms.some((term) => isFilter(term, key, value));
     const onclick = () => setQuery(toggled(terms, key, value));
     const attributes = { class: "chip", "aria-pressed": String(pressed), "data-focus": `${key}:${value}`, onclick };
-    return (total > 0 || pressed) && h("button", attributes, label, h("b", {}, number(total)));
+    // A view that is drawn ahead must not take the label from the one that is shown.
+    const ownLabel = label instanceof Node ? label.cloneNode(true) : label;
+    return (total > 0 || pressed) && h("button", attributes, ownLabel, h("b", {}, number(total)));
   });
   const allMenuKeys = [...(project.hasSeveral ? ["project"] : []), ...menuKeys];
   const menus = allMenuKeys.map((key) => filterMenu(key, terms, () => choices(key)));
@@ -74,7 +81,7 @@ export function filtered(items, facets, chips, menuKeys) {
   const typed = terms.filter((term) => !hasControl(term)).map((term) => termChip(term, terms, facets));
   const controls = h("div", { class: "chips", role: "group", "aria-label": "Filters" }, chipButtons, menus, typed);
   const bar = h("div", { class: "filters" }, controls, searchHints(items, shown, terms, facets));
-  return { shown, bar, ignoring, isSearch: terms.some((term) => applies(term, facets)) };
+  return { shown, bar, ignoring, narrowed, isSearch: terms.some((term) => applies(term, facets)) };
 }
 
 /**

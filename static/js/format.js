@@ -4,8 +4,17 @@ export const HOUR = 3600;
 export const DAY = 24 * HOUR;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
-// The locale is fixed, so that every reader sees the same figures.
-const numberFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
+/** @type {Intl.NumberFormat | undefined} */
+let numberFormat;
+
+/**
+ * The locale is fixed, so that every reader sees the same figures. Loading it is slow, so that waits until it is used.
+ * @param {number} value
+ */
+function grouped(value) {
+  numberFormat ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
+  return numberFormat.format(value);
+}
 
 /**
  * Rounds as Python does, where an exact half goes to the even digit.
@@ -26,10 +35,10 @@ function rounded(value, decimals) {
 export function number(value) {
   const size = Math.abs(value);
   if (size === 0) return "0";
-  if (size >= 1) return numberFormat.format(rounded(value, size >= 100 ? 0 : 1));
+  if (size >= 1) return grouped(rounded(value, size >= 100 ? 0 : 1));
   const [digits, exponent] = value.toExponential(2).split("e").map(Number);
   if (exponent < -4) return `${digits}e-${String(-exponent).padStart(2, "0")}`;
-  return numberFormat.format(rounded(value, 2 - exponent));
+  return grouped(rounded(value, 2 - exponent));
 }
 
 /**
@@ -59,7 +68,7 @@ export function duration(seconds) {
   let decimals = 0;
   if (amount < 1) decimals = 2;
   else if (amount < 10 || unit === "s") decimals = 1;
-  return `${numberFormat.format(rounded(amount, decimals))} ${unit}`;
+  return `${grouped(rounded(amount, decimals))} ${unit}`;
 }
 
 /** @param {string} date A text that starts like "2027-01-31". */
@@ -72,11 +81,13 @@ export function dayName(date) {
  * @param {string} timeZone
  */
 export function timeFormats(timeZone) {
-  // Swedish writes a time as "2027-01-31 06:00:00", which sorts and which Plotly reads.
-  const sortable = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
+  /** @type {Intl.DateTimeFormat | undefined} */
+  let sortable;
 
   /** @param {number} instant */
   function localTime(instant) {
+    // Swedish writes a time as "2027-01-31 06:00:00", which sorts and which Plotly reads.
+    sortable ??= new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
     return sortable.format(instant * 1000);
   }
 

@@ -25,7 +25,11 @@ const SHORT_LIST_ROWS = 6;
 const SPARE_ROWS = 6;
 // A short list stays unfolded, so that Back finds the row that was left.
 const unfoldedLists = new Set();
-const collator = new Intl.Collator("en", { numeric: true });
+/**
+ * The last order that was worked out. Typing a search narrows a list, which then need not be sorted again.
+ * @type {{name: string, ranks: Map<unknown, number>} | undefined}
+ */
+let lastOrder;
 
 /**
  * @template Item
@@ -36,13 +40,21 @@ const collator = new Intl.Collator("en", { numeric: true });
 function sortedBy(items, columns, order) {
   const value = columns.find(({ name }) => name === order.replace(/^-/, ""))?.value;
   if (!value) return items;
-  const sign = order.startsWith("-") ? -1 : 1;
-  const keyed = items.map((item) => ({ item, key: value(item) }));
-  keyed.sort(({ key: a }, { key: b }) => {
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
-    return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(String(a), String(b)));
-  });
-  return keyed.map(({ item }) => item);
+  const name = `${currentRoute().view} ${order}`;
+  if (lastOrder?.name !== name || !items.every((item) => lastOrder?.ranks.has(item))) {
+    const { compare } = new Intl.Collator("en", { numeric: true });
+    const sign = order.startsWith("-") ? -1 : 1;
+    const keyed = items.map((item) => ({ item, key: value(item) }));
+    keyed.sort(({ key: a }, { key: b }) => {
+      if (a === null || b === null) return Number(a === null) - Number(b === null);
+      return sign * (typeof a === "number" && typeof b === "number" ? a - b : compare(String(a), String(b)));
+    });
+    lastOrder = { name, ranks: new Map(keyed.map(({ item }, rank) => [item, rank])) };
+  }
+  const { ranks } = lastOrder;
+  const placed = new Array(ranks.size);
+  for (const item of items) placed[ranks.get(item) ?? 0] = item;
+  return /** @type {Item[]} */ (placed.filter(Boolean));
 }
 
 /**
@@ -150,9 +162,9 @@ function drawInView(body, total, rowHeight, drawRow) {
 
   /** @param {number} scrolledPast */
   const draw = (scrolledPast) => {
-    const size = Math.ceil(innerHeight / rowHeight) + 2 * SPARE_ROWS;
-    const first = Math.max(0, Math.min(Math.floor(scrolledPast / rowHeight) - SPARE_ROWS, total - size));
-    const end = Math.min(total, first + size);
+    const rowAt = (/** @type {number} */ pixels) => Math.max(0, Math.min(total, Math.round(pixels / rowHeight)));
+    const first = Math.max(0, rowAt(scrolledPast) - SPARE_ROWS);
+    const end = Math.min(total, rowAt(scrolledPast + innerHeight) + SPARE_ROWS);
     // Rows that stay are not moved, so that one of them can keep the focus.
     for (const [index, row] of drawn) {
       if (index >= first && index < end) continue;
@@ -171,5 +183,7 @@ function drawInView(body, total, rowHeight, drawRow) {
   };
   const redraw = () => (body.isConnected ? draw(-body.getBoundingClientRect().top) : listening.abort());
   for (const event of ["scroll", "resize", "viewshown"]) addEventListener(event, redraw, { signal: listening.signal });
-  draw(0);
+  // A list usually begins below its heading and filters. Its real place is known once it is on the page.
+  draw(-innerHeight / 4);
+  requestAnimationFrame(redraw);
 }

@@ -1,11 +1,10 @@
 /** @import { Route } from "./route.js" */
 /** @import { Content } from "./types.js" */
-import { chart, trendFigure } from "./charts.js";
-import { chunk } from "./chunks.js";
 import { byId, fill } from "./dom.js";
 import { duration, HOUR } from "./format.js";
 import { setUpKeyboard } from "./keyboard.js";
 import { loadColumns } from "./lineage/flow.js";
+import { setUpOverview } from "./overview.js";
 import { rememberFocus, showFirstRows } from "./place.js";
 import { moment, project } from "./project.js";
 import { parseQuery } from "./query.js";
@@ -22,11 +21,12 @@ import { lineageView, reachView } from "./views/lineage.js";
 import { runsView, runView } from "./views/runs.js";
 import { slosView, sloView } from "./views/slos.js";
 import { storiesView } from "./views/stories.js";
-import { copyStory, storyView } from "./views/story.js";
+import { storyView } from "./views/story.js";
 import { tableView } from "./views/table.js";
 import { tablesView } from "./views/tables.js";
 import { testView } from "./views/test.js";
 import { testsView } from "./views/tests.js";
+import { warmUp } from "./warm-up.js";
 
 const OLD_AFTER = 36 * HOUR;
 
@@ -134,13 +134,6 @@ function setUpSearchBox() {
   });
 }
 
-function setUpCopyButtons() {
-  for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-story]"))) {
-    const story = project.stories.find(({ id }) => id === button.dataset.story);
-    if (story) button.addEventListener("click", () => copyStory(story));
-  }
-}
-
 function warnIfOld() {
   const age = Date.now() / 1000 - project.asOf;
   if (age < OLD_AFTER) return;
@@ -161,12 +154,13 @@ addEventListener("hashchange", showRoute);
 for (const width of [PHONE, NARROW]) width.addEventListener("change", showRoute);
 setUpTheme();
 setUpKeyboard();
-setUpCopyButtons();
+setUpOverview();
 setUpSearchBox();
 warnIfOld();
 mendArchiveLink();
 await showRoute();
-if (document.getElementById("trend")) chart(trendFigure(project.trend), byId("trend"));
 document.documentElement.classList.add("ready");
-// These chunks are unpacked early, so that the first click on a run or a test does not wait for them.
-for (const name of ["executions", "timelines", "advice"]) await chunk(name);
+// The first view is painted before any other work.
+requestAnimationFrame(() =>
+  warmUp([testsView, incidentsView, tablesView, lineageView, runsView, slosView, adviceView]),
+);

@@ -9,7 +9,7 @@ export function rememberFocus() {
   const name = ["data-focus", "href"].find((each) => focused?.hasAttribute(each));
   const selector = name ? `[${name}="${CSS.escape(focused?.getAttribute(name) ?? "")}"]` : "main summary, main button";
   const alike = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]).filter(isShown);
-  const position = alike().indexOf(/** @type {HTMLElement} */ (focused));
+  const position = focused?.matches(selector) ? alike().indexOf(/** @type {HTMLElement} */ (focused)) : -1;
   return (preventScroll = true) => {
     const found = position >= 0 && (alike()[position] ?? alike()[0]);
     if (found) found.focus({ preventScroll });

@@ -4,22 +4,7 @@ import { chunk } from "./chunks.js";
 import { timeFormats } from "./format.js";
 import { filterText } from "./query.js";
 import { address, incidentAddress, itemAddress } from "./route.js";
-
-/**
- * @param {Record<string, any[]>} columns
- * @returns {any[]}
- */
-export function toRows(columns) {
-  const names = Object.keys(columns);
-  // Rows are copied from one blank object, because browsers are slower with objects that were built key by key.
-  const blank = { ...Object.fromEntries(names.map((name) => [name, null])) };
-  const rows = Object.values(columns)[0].map(() => /** @type {any} */ ({ ...blank }));
-  for (const name of names) {
-    const column = columns[name];
-    for (let index = 0; index < rows.length; index++) rows[index][name] = column[index];
-  }
-  return rows;
-}
+import { referrers, toRows } from "./rows.js";
 
 /**
  * Turns columns into objects, and replaces each index by the object that it refers to.
@@ -27,67 +12,89 @@ export function toRows(columns) {
  * @returns {Project}
  */
 function linkProject(core) {
-  const tests = toRows(core.tests);
-  const tables = toRows(core.tables);
-  const jobs = toRows(core.jobs);
-  const exposures = toRows(core.exposures);
-  const incidents = toRows(core.incidents);
-  const stories = toRows(core.stories);
-  const runs = toRows(core.runs);
-  const nodes = [...tables, ...exposures];
-  const subjects = [...tests, ...tables, ...jobs];
-  const nodeAt = (/** @type {number} */ index) => nodes[index];
-  for (const [index, item] of [...tests, ...nodes].entries()) item.detailIndex = index;
-  for (const node of nodes) {
-    node.href = itemAddress("table", node.id);
-    node.children = [];
-    node.parents = node.parents.map(nodeAt);
-  }
-  for (const node of nodes) for (const parent of node.parents) parent.children.push(node);
-  for (const table of tables) {
-    table.isTable = true;
-    table.title = table.name;
-    table.tests = [];
-  }
-  for (const test of tests) {
-    test.isTable = false;
-    test.title = test.place ? `${test.label} on ${test.place}` : test.label;
-    test.href = itemAddress("test", test.id);
-    test.tables = test.tables.map(nodeAt);
-    if (!test.removed) for (const table of test.tables) table.tests.push(test);
-  }
-  for (const job of jobs) {
-    job.isTable = false;
-    job.kind = "job";
-    job.title = job.label;
-    job.href = address("runs", { q: filterText("job", job.label) });
-  }
-  for (const run of runs) run.href = itemAddress("run", run.id);
-  for (const exposure of exposures) exposure.reachedBy = [];
-  for (const state of subjects) {
-    state.run = runs[state.run] ?? null;
-    state.incident = incidents[state.incident] ?? null;
-    state.stoppedBy = incidents[state.stoppedBy] ?? null;
-    state.incidents = [];
-    state.searchText = `${state.title} ${state.id} ${state.owners} ${state.tags} ${state.summary}`.toLowerCase();
-  }
-  for (const incident of incidents) {
-    incident.subject = subjects[incident.subject];
-    incident.href = incidentAddress(incident.subject.id, incident.openedAt);
-    incident.reachHref = incidentAddress(incident.subject.id, incident.openedAt, "reach");
-    incident.run = runs[incident.run] ?? null;
-    incident.stopped = incident.stopped.map((/** @type {number} */ index) => subjects[index]);
-    incident.subject.incidents.push(incident);
-    incident.cause = incidents[incident.cause] ?? null;
-    incident.exposures = incident.exposures.map(nodeAt);
-    if (!incident.closedAt) for (const exposure of incident.exposures) exposure.reachedBy.push(incident);
-  }
-  for (const story of stories) {
-    story.href = itemAddress("story", story.id);
-    story.incidents = story.incidents.map((/** @type {number} */ index) => incidents[index]);
-    for (const key of ["causes", "tables", "exposures"]) story[key] = story[key].map(nodeAt);
-    for (const incident of story.incidents) incident.story = story;
-  }
+  /** @typedef {NonNullable<Parameters<typeof toRows>[1]>} Fields */
+  /** @type {Fields[string]} */
+  const nodesAt = (_, indexes) => indexes.map((/** @type {number} */ index) => nodes[index]);
+  /** @type {Fields[string]} */
+  const incidentOrNull = (_, index) => incidents[index] ?? null;
+  /** @type {Fields[string]} */
+  const runOrNull = (_, index) => runs[index] ?? null;
+  /** @type {Fields} */
+  const stateFields = {
+    isTable: () => false,
+    run: runOrNull,
+    incident: incidentOrNull,
+    stoppedBy: incidentOrNull,
+    incidents: referrers(
+      () => incidents,
+      ({ subject }) => [subject],
+    ),
+    searchText: ({ title, id, owners, tags, summary }) => `${title} ${id} ${owners} ${tags} ${summary}`.toLowerCase(),
+  };
+  /** @type {Fields} */
+  const nodeFields = {
+    href: ({ id }) => itemAddress("table", id),
+    detailIndex: (node) => tests.length + nodes.indexOf(node),
+    parents: nodesAt,
+    children: referrers(
+      () => nodes,
+      ({ parents }) => parents,
+    ),
+  };
+  const tests = toRows(core.tests, {
+    ...stateFields,
+    title: ({ label, place }) => (place ? `${label} on ${place}` : label),
+    href: ({ id }) => itemAddress("test", id),
+    detailIndex: ({ position }) => position,
+    tables: nodesAt,
+  });
+  const tables = toRows(core.tables, {
+    ...stateFields,
+    ...nodeFields,
+    isTable: () => true,
+    title: ({ name }) => name,
+    tests: referrers(
+      () => tests,
+      (test) => (test.removed ? [] : test.tables),
+    ),
+  });
+  const jobs = toRows(core.jobs, {
+    ...stateFields,
+    kind: () => "job",
+    title: ({ label }) => label,
+    href: ({ label }) => address("runs", { q: filterText("job", label) }),
+  });
+  const exposures = toRows(core.exposures, {
+    ...nodeFields,
+    reachedBy: referrers(
+      () => incidents,
+      (incident) => (incident.closedAt ? [] : incident.exposures),
+    ),
+  });
+  const storiesOf = referrers(
+    () => stories,
+    (story) => story.incidents,
+  );
+  const incidents = toRows(core.incidents, {
+    subject: (_, index) => subjects[index],
+    href: ({ subject, openedAt }) => incidentAddress(subject.id, openedAt),
+    reachHref: ({ subject, openedAt }) => incidentAddress(subject.id, openedAt, "reach"),
+    run: runOrNull,
+    stopped: (_, indexes) => indexes.map((/** @type {number} */ index) => subjects[index]),
+    cause: incidentOrNull,
+    exposures: nodesAt,
+    story: (incident) => storiesOf(incident).at(-1),
+  });
+  const stories = toRows(core.stories, {
+    href: ({ id }) => itemAddress("story", id),
+    incidents: (_, indexes) => indexes.map((/** @type {number} */ index) => incidents[index]),
+    causes: nodesAt,
+    tables: nodesAt,
+    exposures: nodesAt,
+  });
+  const runs = toRows(core.runs, { href: ({ id }) => itemAddress("run", id) });
+  const nodes = tables.concat(exposures);
+  const subjects = tests.concat(tables, jobs);
   return { ...core, subjects, nodes, tests, tables, jobs, exposures, incidents, stories, runs };
 }
 
@@ -155,6 +162,14 @@ export function knownCause(incident) {
   return story && story.title !== incident.subject.title ? story : null;
 }
 
+/** Each column is a chunk, and they are unpacked in turn, so that none of it is a long task. */
+export async function executionColumns() {
+  const columns = await chunk("executions");
+  for (const name of ["run", "status", "offset", "duration", "amount", "message"])
+    columns[name] ??= await chunk(`executions-${name}`);
+  return columns;
+}
+
 /**
  * @param {any} columns
  * @param {Subject} subject
@@ -176,24 +191,24 @@ function executionAt(columns, subject, row) {
 }
 
 /**
- * Returns the subject's executions, oldest first.
+ * Returns the subject's latest executions, oldest first.
  * @param {Subject} subject
  */
-export async function historyOf(subject) {
-  const columns = await chunk("executions");
-  return Array.from({ length: subject.drawnRows }, (_, index) =>
-    executionAt(columns, subject, subject.firstRow + index),
-  );
+export async function historyOf(subject, most = Infinity) {
+  const columns = await executionColumns();
+  const length = Math.min(subject.drawnRows, most);
+  const first = subject.firstRow + subject.drawnRows - length;
+  return Array.from({ length }, (_, index) => executionAt(columns, subject, first + index));
 }
 
 /** @param {Run} run */
 export async function resultsOf(run) {
-  const columns = await chunk("executions");
+  const columns = await executionColumns();
   const position = project.runs.indexOf(run);
   const results = [];
   for (const subject of project.subjects) {
-    const end = subject.firstRow + subject.drawnRows;
-    for (let row = subject.firstRow; row < end; row++)
+    const { firstRow, drawnRows } = subject;
+    for (let row = firstRow; row < firstRow + drawnRows; row++)
       if (columns.run[row] === position) results.push(executionAt(columns, subject, row));
   }
   return results;

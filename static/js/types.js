@@ -25,8 +25,8 @@
  * @property {Incident | null} stoppedBy The incident that likely made dbt skip it.
  * @property {string} recent One digit for each of its last results: a position in statusNames.
  * @property {number} results How many executions it has in the window.
- * @property {number} firstRow The index of its first row in the chunk "executions".
- * @property {number} drawnRows How many rows it has in that chunk.
+ * @property {number} firstRow The index of its first row in the columns of executions.
+ * @property {number} drawnRows How many rows it has there.
  *
  * @typedef {object} TestFields
  * @property {false} isTable
@@ -257,7 +257,7 @@
  * @property {TrendPoint[]} trend
  * @property {any} theme
  * @property {number} detailsPerChunk
- * @property {Record<string, number>} coverage By dimension: the tables that have such a test.
+ * @property {string[]} dimensions The quality dimensions, in their order.
  * @property {Subject[]} subjects The tests, then the tables, then the jobs.
  * @property {GraphNode[]} nodes The tables, then the exposures.
  * @property {Test[]} tests
@@ -317,6 +317,7 @@
  * @property {string} title Empty unless the subject is null.
  * @property {string} message
  * @property {string} yaml
+ * @property {string} searchText
  * @property {boolean} drops Whether the advice is to drop the test.
  * @property {boolean} look Whether the test passed with an unusual value.
  *

@@ -5,6 +5,7 @@ import { count, duration, number } from "./format.js";
 import { isTest, moment, project } from "./project.js";
 import { filterText } from "./query.js";
 import { address, itemAddress } from "./route.js";
+import { strip } from "./strips.js";
 
 /** @type {Record<string, string>} */
 const DAY_BADGES = { g: "green", y: "yellow", r: "red", "-": "grey" };
@@ -51,16 +52,6 @@ export function scoreBadge({ badge, score, total, heldBack }) {
 }
 
 /**
- * @param {string[]} tones
- * @param {string} label
- * @param {string[]} [titles]
- */
-export function strip(tones, label, titles = []) {
-  const cells = tones.map((tone, index) => h("i", { class: tone, title: titles[index] }));
-  return h("span", { class: "strip", role: "img", "aria-label": label }, cells);
-}
-
-/**
  * A skip is no attempt, so skips are counted apart.
  * @param {Status[]} statuses
  * @param {boolean} isBuild
@@ -82,13 +73,19 @@ export function skippedTests({ tests }) {
 /** @param {Subject} state */
 export function recentStrip({ recent, isTable }) {
   const statuses = [...recent].map((digit) => project.statusNames[Number(digit)]);
-  return strip(statuses, `Recent results: ${passTally(statuses, isTable)}`);
+  return strip(
+    statuses.map((tone) => ({ tone })),
+    `Recent results: ${passTally(statuses, isTable)}`,
+  );
 }
 
 /** @param {Table} table */
 export function dayStrip({ dayBadges }) {
   const tones = [...dayBadges.slice(-30)].map((letter) => DAY_BADGES[letter]);
-  return strip(tones, `Green on ${tones.filter((tone) => tone === "green").length} of the last ${tones.length} days`);
+  return strip(
+    tones.map((tone) => ({ tone })),
+    `Green on ${tones.filter((tone) => tone === "green").length} of the last ${tones.length} days`,
+  );
 }
 
 /** @param {Subject} state */

@@ -3,11 +3,11 @@ from playwright.sync_api import expect
 from support.scenario import Scenario
 from support.traced import traced_shop
 
-COUNT_UNPACKING = """() => {
+COUNT_UNPACKING = """
   const find = document.getElementById.bind(document);
   window.unpacked = [];
-  document.getElementById = (id) => (window.unpacked.push(id), find(id));
-}"""
+  document.getElementById = (id) => (unpacked.push(id), find(id));
+"""
 
 
 @pytest.fixture(scope="module")
@@ -122,12 +122,15 @@ def test_an_incidents_reach_draws_what_it_counts(shop):
     assert page.url == address
 
 
-def test_columns_are_unpacked_only_when_needed(chromium, shop_report):
+def test_columns_and_plotly_are_unpacked_only_when_needed(chromium, shop_report):
     page = chromium.new_page()
-    page.add_init_script(f"({COUNT_UNPACKING})()")
-    page.goto(f"{shop_report.as_uri()}#/coverage")
-    page.wait_for_function("() => window.unpacked.includes('data-advice')")
-    assert "data-columns" not in page.evaluate("window.unpacked")
+    page.add_init_script(COUNT_UNPACKING)
+    page.goto(f"{shop_report.as_uri()}#/tests")
+    # This is the last of the chunks that are unpacked ahead.
+    page.wait_for_function("() => window.unpacked.includes('data-timelines')")
+    assert {"data-columns", "data-plotly"}.isdisjoint(page.evaluate("window.unpacked"))
+    # Drawing views ahead must leave this one whole.
+    expect(page.locator(".chip .status")).to_have_text(["Fail", "Pass"])
     page.fill("#search", "column:paid")
     page.wait_for_function("() => window.unpacked.includes('data-columns')")
     page.close()

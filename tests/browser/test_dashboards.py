@@ -2,13 +2,6 @@ import pytest
 from playwright.sync_api import expect
 
 
-@pytest.fixture
-def orchard(visit, capture_report):
-    return lambda day, fragment="": visit(
-        capture_report("orchard", as_of=f"2026-12-{day}T03:00", days_back=40), fragment
-    )
-
-
 @pytest.mark.parametrize(
     ("day", "broken"), [(12, ["Sales dashboard"]), (24, ["Delivery dashboard", "Newsletter", "Sales dashboard"])]
 )

@@ -10,6 +10,10 @@ from support.scenario import Scenario, points
 from support.views import SHOW_VIEW, STORY_LINK, every_view
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+# A list's first rows have its problems, and its last is a pass like all those between.
+RUN_AXE = """axe
+  .run({ exclude: "tr[data-row]:nth-child(n + 10):not(:last-child)" }, { resultTypes: ["violations"], preload: false })
+  .then((found) => found.violations)"""
 
 
 def views_of(page):
@@ -113,30 +117,26 @@ def test_exported_cells_stay_text_in_a_spreadsheet(visit, tmp_path):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-def test_axe_finds_no_fault_in_any_view(harbor, scheme, width):
+def test_no_view_overflows_or_has_a_fault_that_axe_finds(harbor, scheme, width):
     page = harbor("#/tests", color_scheme=scheme, width=width)
     page.evaluate(AXE.read_text() if AXE.exists() else missing("axe-core"))
     faults = []
     for fragment in views_of(page):
         go(page, fragment)
-        violations = page.evaluate("axe.run({ resultTypes: ['violations'] }).then((found) => found.violations)")
+        assert page.evaluate("document.documentElement.scrollWidth") == width, fragment
+        violations = page.evaluate(RUN_AXE)
         faults += [
             (fragment, each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in violations
         ]
     assert faults == []
 
 
-def test_nothing_overflows_a_phone(harbor):
-    page = harbor("#/tests", width=390)
-    for fragment in views_of(page):
-        go(page, fragment)
-        assert page.evaluate("document.documentElement.scrollWidth") == 390, fragment
-
-
-def test_a_phone_shows_each_tests_table_and_the_current_tab(harbor):
+def test_a_phone_shows_the_current_tab_its_buttons_beside_the_title_and_each_tests_table(harbor):
     page = harbor("#/slos", width=320)
     expect(page.locator("#tabs [aria-current]")).to_be_in_viewport(ratio=0.95)
     go(page, "#/tests")
+    title, copy = page.locator("#view h1").bounding_box(), page.get_by_role("button", name="Copy link").bounding_box()
+    assert copy["y"] < title["y"] + title["height"]
     row = page.locator("tr[data-row]", has_text="schema_changes_from_baseline on brz_payments")
     assert row.locator(".line").first.evaluate("line => line.scrollWidth <= line.clientWidth")
 
@@ -156,6 +156,7 @@ def test_exported_incidents_have_their_reach(harbor):
 
 def test_the_overview_prints_on_a4_in_light_without_controls(harbor):
     page = harbor(color_scheme="dark")
+    page.hover("#plain-trend")
     page.wait_for_selector("#trend .scatterlayer")
     document = page.pdf(prefer_css_page_size=True)
     assert re.search(rb"/MediaBox \[0 0 59[45][.\d]* 84[12]", document)
@@ -172,17 +173,21 @@ def test_title_logo_and_accent_are_settings(visit, capture_report, tmp_path):
     page = visit(capture_report(title="Shop <health>", logo=logo, accent="#006000"))
     assert page.title() == page.inner_text(".brand strong") == "Shop <health>"
     assert page.evaluate("document.querySelector('.brand img').naturalWidth") == 40
+    page.hover("#plain-trend")
     assert page.locator("#trend .js-line").first.evaluate("line => line.style.stroke") == "rgb(0, 96, 0)"
 
 
-@pytest.mark.parametrize("values", [[981, 1204, 1500, 2000], [1_000_001, 1_000_002], [0.001, 0.0012], [0, 0], [7]])
-def test_axis_labels_never_repeat(visit, tmp_path, values):
+def test_axis_labels_never_repeat(visit, tmp_path):
     scenario = Scenario(tmp_path)
-    test = scenario.test("volume_anomalies", scenario.model("orders"))
-    scenario.night().result(test, sample=points(values, min(values), max(values)))
-    page = visit(scenario.html(), f"#/test/{test}")
-    page.wait_for_selector("#view .ytick")
-    for axis in ("xtick", "ytick"):
-        labels = page.locator(f"#view .{axis} text").all_text_contents()
-        assert labels
-        assert len(set(labels)) == len(labels), labels
+    night, tests = scenario.night(), []
+    for index, values in enumerate([[981, 1204, 1500, 2000], [1_000_001, 1_000_002], [0.001, 0.0012], [0, 0], [7]]):
+        tests.append(scenario.test("volume_anomalies", scenario.model(f"orders_{index}")))
+        night.result(tests[-1], sample=points(values, min(values), max(values)))
+    page = visit(scenario.html())
+    for test in tests:
+        go(page, f"#/test/{test}")
+        page.wait_for_selector("#view .ytick")
+        for axis in ("xtick", "ytick"):
+            labels = page.locator(f"#view .{axis} text").all_text_contents()
+            assert labels
+            assert len(set(labels)) == len(labels), labels

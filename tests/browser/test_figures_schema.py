@@ -1,6 +1,5 @@
 """Plotly ignores what it does not know, so a misspelt attribute would otherwise go unnoticed."""
 
-import pytest
 from support import harbor as ids
 
 # Plotly changes the objects that it is given, so each figure is checked before it is drawn.
@@ -23,19 +22,14 @@ CHECK_EACH_FIGURE = """() => {
 }"""
 
 
-@pytest.fixture
-def page(harbor):
-    page = harbor()
-    page.set_viewport_size({"width": 1440, "height": 3000})
+def test_every_kind_of_figure_fits_plotlys_schema(harbor):
+    page = harbor(height=3000)
+    page.hover("#plain-trend")
     page.wait_for_selector("#trend .scatterlayer")
     page.evaluate(CHECK_EACH_FIGURE)
     # Switching the theme draws the trend again.
     page.click("#theme")
     page.wait_for_function("() => checked.length > 0")
-    return page
-
-
-def test_every_kind_of_figure_fits_plotlys_schema(page):
     for fragment in (f"#/test/{ids.ADDRESS_ANOMALY}", "#/table/model.harbor.fct_orders"):
         before = page.evaluate("checked.length")
         page.evaluate("(fragment) => { location.hash = fragment }", fragment)
@@ -47,9 +41,8 @@ def test_every_kind_of_figure_fits_plotlys_schema(page):
     assert any(layout.get("annotations") for layout in layouts)
     assert any(trace.get("fill") for each in checked for trace in each["figure"]["data"])
 
-
-def test_the_check_finds_a_misspelt_attribute(page):
-    figure = page.evaluate("checked[0].figure")
+    # The check itself must find misspellings.
+    figure = checked[0]["figure"]
     figure["data"][0]["line"]["colour"] = "red"
     figure["layout"]["shapes"][0]["layer"] = "under"
     figure["config"]["showSendToClouds"] = False

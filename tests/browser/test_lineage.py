@@ -137,8 +137,7 @@ def test_a_wide_fan_is_folded_unfolds_in_place_and_fits_with_its_names_whole(vis
 
 
 def test_on_a_phone_it_is_readable_and_follows_the_fingers(harbor):
-    page = harbor("#/lineage/model.harbor.fct_orders", width=390, has_touch=True, is_mobile=True)
-    page.set_viewport_size({"width": 390, "height": 500})
+    page = harbor("#/lineage/model.harbor.fct_orders", width=390, height=500, has_touch=True, is_mobile=True)
     orders = node(page, "fct_orders")
     assert orders.bounding_box()["height"] >= 64
     expect(page.locator(".zoom")).to_be_in_viewport(ratio=1)

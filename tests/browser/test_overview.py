@@ -1,10 +1,12 @@
-from datetime import UTC, datetime
-
+import pytest
 from playwright.sync_api import expect
 from support.captures import CAPTURE_SCHEMA
 from support.harbor import FLAKY, NEGATIVE_PAYMENT
 
 from report import send_report
+
+CENTRES = """(points) => points.map((point) => point.getBoundingClientRect())
+    .flatMap(({ x, y, width, height }) => [x + width / 2, y + height / 2])"""
 
 
 def test_the_overview_reads_with_scripts_off(harbor):
@@ -19,15 +21,23 @@ def test_the_overview_reads_with_scripts_off(harbor):
     assert not page.is_visible("#search")
 
 
-def test_plotly_draws_the_trend_with_a_gap_and_no_share_button(harbor):
+def test_plotly_starts_when_the_trend_is_pointed_at_and_draws_the_same_points(harbor):
     page = harbor()
-    page.wait_for_selector("#trend .scatterlayer .point")
+    plain = page.locator("#plain-trend circle").evaluate_all(CENTRES)
+    assert page.evaluate("window.Plotly") is None
+    page.hover("#plain-trend [data-day='29']")
+    expect(page.locator("#trend .hovertext")).to_contain_text("35 of 47")
+    expect(page.locator("#plain-trend")).to_be_hidden()
+    assert page.locator("#trend .point").evaluate_all(CENTRES)[: len(plain)] == pytest.approx(plain, abs=1)
     days = page.evaluate("Object.fromEntries(trend.data[0].x.map((day, at) => [day, trend.data[0].y[at]]))")
     assert days["2026-12-21"] is None
     assert days["2026-12-31"] == 100 * 35 / 47
-    page.hover("#trend")
     assert page.locator(".modebar-btn").count() == 0
     assert page.evaluate("trend._context.showSendToCloud") is False
+
+    page.focus(".hero-trend [tabindex]")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#trend .axistext")).to_contain_text("30 Dec")
 
 
 def test_each_count_leads_to_as_many_rows(harbor):
@@ -61,9 +71,9 @@ def test_a_stopped_job_is_on_the_overview_and_leads_to_its_story(visit, capture_
     expect(page.locator("dt:text-is('Since') + dd")).to_have_text("1 Jan, 02:00 (3.9 days)")
 
 
-def test_an_old_file_says_so(harbor):
+def test_an_old_file_says_so(harbor, visit, capture_report):
     assert not harbor().is_visible("#old-file")
-    assert "9 days old" in harbor(now=datetime(2027, 1, 10, tzinfo=UTC)).inner_text("#old-file")
+    assert "12 days old" in visit(capture_report(as_of="2026-12-20T12:00")).inner_text("#old-file")
 
 
 def test_an_empty_window_has_no_score(visit, capture_report):
@@ -76,12 +86,9 @@ def test_an_empty_window_has_no_score(visit, capture_report):
 
 
 def test_the_readers_zone_and_locale_change_nothing(harbor):
-    texts = {
-        harbor("#/tests", timezone_id=zone, locale=locale).inner_text("#view")
-        for zone, locale in [("Pacific/Auckland", "de-DE"), ("America/Los_Angeles", "en-US")]
-    }
-    assert len(texts) == 1
-    assert "31 Dec, 02:00" in texts.pop()
+    text = harbor("#/tests", timezone_id="Pacific/Auckland", locale="de-DE").inner_text("#view")
+    assert text == harbor("#/tests").inner_text("#view")
+    assert "31 Dec, 02:00" in text
 
 
 def test_row_counts_have_charts_and_unfold_with_scripts_off(harbor):

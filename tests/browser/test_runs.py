@@ -57,6 +57,13 @@ def test_the_slowest_tests_come_first(harbor):
     assert seconds == sorted(seconds, reverse=True)
 
 
+def test_names_are_whole_on_a_tablet(harbor):
+    for view in ("builds", "slowest"):
+        titles = harbor(f"#/{view}", width=900).locator("tr[data-row] .title")
+        room = titles.evaluate_all("all => all.map((title) => title.closest('td').clientWidth - title.offsetWidth)")
+        assert min(room) > 0
+
+
 def test_a_result_shows_the_error_itself_and_not_dbts_heading(harbor):
     page = harbor("#/run/7d5fb2fb-0c61-4781-adc4-53392a29da0d?q=status:error")
     assert page.inner_text("tr[data-row] .note").startswith('column "view_count" does not exist')

@@ -1,14 +1,24 @@
 from playwright.sync_api import expect
 
+POINT_AT_EACH_DAY = """(row, length) => Array.from({ length }, (_, day) => {
+  const { x, y, width, height } = row.getBoundingClientRect();
+  const clientX = x + (width * (day + 0.5)) / length;
+  row.dispatchEvent(new PointerEvent("pointermove", { clientX }));
+  return [row.title, document.elementFromPoint(clientX, y + height / 2).classList.value];
+})"""
+
 
 def test_uptime_budget_and_heat_map(harbor):
     row = harbor("#/slos").locator("tr[data-row]", has_text="stg_payments")
     # Down for 5.5 of the 718 hours since its first result, with a budget of 7.2.
     for fact in ("Met", "99.23%", "target 99%", "1.7 h left"):
         expect(row).to_contain_text(fact)
-    assert row.locator(".heat i").count() == 30
-    titles = row.locator(".heat i:not(.heat-0)").evaluate_all("cells => cells.map((cell) => cell.title)")
-    assert titles == ["13 Dec: down for 5.5 h", "21 Dec: no result"]
+    days = row.locator(".heat").evaluate(POINT_AT_EACH_DAY, 30)
+    assert len({title for title, _ in days}) == 30
+    assert [(title, tone) for title, tone in days if tone != "heat-0"] == [
+        ("13 Dec: down for 5.5 h", "heat-2"),
+        ("21 Dec: no result", "heat-none"),
+    ]
 
 
 def test_a_configured_target_changes_the_outcome(visit, capture_report):

@@ -1,26 +1,15 @@
 import json
 import re
-from datetime import UTC, datetime
 
-import pytest
 from playwright.sync_api import expect
-from support.scenario import AS_OF
+from support.captures import CAPTURE_SCHEMA, capture_folder
+from support.scenario import write_outputs
 from support.stories import NEW, OLD, changed_column
 
-from fixtures import SCHEMA, build_warehouse
-from report import build_report
+from fixtures import captures
 
 SCREEN = {"width": 1280, "height": 800}
 HOSTILE = "</pre></script><img src=x onerror=window.pwned=1>"
-
-
-@pytest.fixture
-def orchard(visit, capture_report):
-    def night(day, fragment="", **options):
-        path = capture_report("orchard", as_of=f"2026-12-{day}T03:00", days_back=40)
-        return visit(path, fragment, now=datetime(2026, 12, day, 8, tzinfo=UTC), **options)
-
-    return night
 
 
 def test_one_commit_is_one_story_that_reads_with_scripts_off(orchard):
@@ -50,8 +39,7 @@ def test_a_storys_page_opens_cold_and_its_failures_lead_back_to_it(orchard):
 
 
 def test_the_first_screen_holds_the_verdict_three_stories_and_the_order_drop(harbor):
-    page = harbor()
-    page.set_viewport_size(SCREEN)
+    page = harbor(**SCREEN)
     drop = page.locator("#signals .problem .title, #look .problem .title").first
     assert "orders" in drop.inner_text()
     for part in (page.locator("#verdict"), drop, *page.locator(".story").all()[:3]):
@@ -59,14 +47,12 @@ def test_the_first_screen_holds_the_verdict_three_stories_and_the_order_drop(har
 
 
 def test_a_large_project_fits_three_screens_and_more_keeps_the_ranking(visit, tmp_path):
-    build_warehouse(tmp_path / "demo.duckdb", as_of=AS_OF, size=40, days=10)
-    url = f"duckdb:///{tmp_path / 'demo.duckdb'}"
-    report = build_report(
-        url=url, schema=SCHEMA, file_path=tmp_path / "report.html", as_of=AS_OF, json_path=tmp_path / "r.json"
-    )
-    ranked = [f"#/story/{story['id']}" for story in json.loads((tmp_path / "r.json").read_text())["stories"]]
-    page = visit(report.path, now=AS_OF)
-    page.set_viewport_size(SCREEN)
+    captures.load(capture_folder("harbor-0.25"), tmp_path / "large.duckdb", copies=16)
+    url = f"duckdb:///{tmp_path / 'large.duckdb'}"
+    path = write_outputs(tmp_path, url=url, schema=CAPTURE_SCHEMA, as_of="2027-01-01", days_back=32)
+    ranked = [f"#/story/{story['id']}" for story in json.loads(path.with_suffix(".json").read_text())["stories"]]
+    assert len(ranked) > 50
+    page = visit(path, **SCREEN)
     assert page.evaluate("document.documentElement.scrollHeight") <= 3 * SCREEN["height"]
     expect(page.locator(".story").nth(2)).to_be_in_viewport(ratio=1)
 
@@ -78,6 +64,9 @@ def test_a_large_project_fits_three_screens_and_more_keeps_the_ranking(visit, tm
     assert shown() == ranked[:5]
     page.click("#stories summary")
     assert shown() == ranked[:50]
+    page.click(".more-signals > summary")
+    expect(page.locator(".signal:visible")).to_have_count(int(page.inner_text("#signals .tally")))
+    assert page.locator(".signal").count() > page.locator("#signals .signal-chart").count()
     page.click("#stories .tally")
     expect(page.locator("#view h1")).to_have_text("Stories")
     assert shown()[:10] == ranked[:10]
@@ -85,7 +74,7 @@ def test_a_large_project_fits_three_screens_and_more_keeps_the_ranking(visit, tm
 
 def test_a_story_is_copied_with_its_diff_and_its_sql_stays_text(visit, tmp_path):
     scenario = changed_column(tmp_path, expression=f"length('``` {HOSTILE}')")
-    page = visit(scenario.html(repository_url="https://github.com/acme/shop"), now=AS_OF)
+    page = visit(scenario.html(repository_url="https://github.com/acme/shop"))
     expect(page.locator(".story ins")).to_contain_text(HOSTILE)
     page.click(".story >> text=Copy")
     expect(page.locator("#toast")).to_have_text("Copied")

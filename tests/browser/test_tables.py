@@ -17,6 +17,7 @@ def test_a_table_shows_its_markdown_tests_by_column_and_trend(harbor):
     assert page.get_attribute(".prose a", "href") == "https://example.com/wiki/orders"
     order_id = page.locator(".by-column tr", has_text="Primary key.")
     assert order_id.locator(".column-tests a").all_inner_texts() == ["not_null", "unique"]
+    page.locator("#view .chart").first.scroll_into_view_if_needed()
     page.wait_for_selector("#view .scatterlayer")
     assert page.evaluate("document.querySelector('#view .chart').data[0].y.at(-1)") == 90
 

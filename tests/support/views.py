@@ -7,6 +7,8 @@ _FIXED = (
     "#/",
     *(f"#/{view}" for view in (*_LISTS, "dashboards", "lineage")),
     "#/lineage?q=column:amount",
+    # A slip in a search shows a notice with links.
+    "#/tests?q=owner:@mraia",
     *(f"#/test/{test}" for test in (ids.NEGATIVE_PAYMENT, ids.ADDRESS_ANOMALY, ids.STALE_SOURCE, ids.BROKEN_SQL)),
     "#/table/model.harbor.agg_daily_revenue",
     "#/table/exposure.harbor.revenue_dashboard",

@@ -2,6 +2,7 @@
 /** @import { Vertex } from "./neighbourhood.js" */
 import { count } from "../format.js";
 import { project, URGENCY } from "../project.js";
+import { prepared } from "../rows.js";
 import { statusLabel } from "../widgets.js";
 
 /** @type {Partial<Record<Status, [string, string]>>} */
@@ -19,13 +20,15 @@ const TEST_VERBS = {
  * @param {Vertex} node
  * @returns {{status: Status, label: string}}
  */
-export function nodeState(node) {
+function stateOfNode(node) {
   if (node.kind === "step") return node.column?.name ? testsState(node.column.tests, "Untested") : nodeState(node.node);
   if (node.kind === "exposure") return project.labels.verdict[node.verdict];
   if (node.removed) return { status: "not_run", label: "Removed" };
   if (!["pass", "not_run"].includes(node.status)) return { status: node.status, label: statusLabel(node.status, true) };
   return testsState(node.tests, node.status === "pass" ? "Built, untested" : "Untested");
 }
+
+export const nodeState = prepared(stateOfNode);
 
 /**
  * @param {Test[]} tests

@@ -68,7 +68,9 @@ export function viewport(sheet, { width, height }, first) {
   /** Brings a point of the drawing to a place on the screen, as far as the drawing's edges allow. */
   const place = (/** @type {Point} */ point, /** @type {Point} */ at, wantedScale = scale) => {
     scale = Math.min(ZOOM.most, Math.max(Math.min(ZOOM.least, fittingScale()), wantedScale));
-    sheet.style.setProperty("--scale", String(scale));
+    sheet.style.scale = String(scale);
+    // On the sheet itself, this variable would make the browser restyle every box.
+    sheet.querySelector("svg")?.style.setProperty("--scale", String(scale));
     Object.assign(extent.style, { width: `${width * scale}px`, height: `${height * scale}px` });
     const now = pointUnder(at);
     frame.scrollBy((point.x - now.x) * scale, (point.y - now.y) * scale);

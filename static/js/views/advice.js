@@ -8,9 +8,10 @@ import { csvButton } from "../export.js";
 import { conditionsThrough, subjectFilters } from "../facets.js";
 import { filtered } from "../filters.js";
 import { count, duration, inWords, number } from "../format.js";
-import { project, toRows } from "../project.js";
+import { project } from "../project.js";
 import { filterText } from "../query.js";
 import { address, changedAddress, currentRoute } from "../route.js";
+import { toRows } from "../rows.js";
 import { card, codeBlock, emptyNote, note, plainTable, titleLink } from "../widgets.js";
 import { crumbs, missingView, plainCard, viewHeading } from "./frame.js";
 
@@ -21,18 +22,19 @@ const ADVICE_PER_PAGE = 100;
 let openedAudit;
 
 function audit() {
-  openedAudit ??= chunk("advice").then((data) => {
-    const findings = toRows(data.findings);
-    for (const each of findings) each.subject = project.subjects[each.subject] ?? null;
-    return { ...data, findings };
-  });
+  openedAudit ??= chunk("advice").then((data) => ({
+    ...data,
+    findings: toRows(data.findings, {
+      subject: (_, index) => project.subjects[index] ?? null,
+      searchText: ({ rule, message }) => `${rule} ${message}`.toLowerCase(),
+    }),
+  }));
   return openedAudit;
 }
 
 /** @type {Facets<Advice>} */
 const adviceFacets = {
-  has: ({ rule, subject, message }, word) =>
-    subject?.searchText.includes(word) || `${rule} ${message}`.toLowerCase().includes(word),
+  has: ({ subject, searchText }, word) => subject?.searchText.includes(word) || searchText.includes(word),
   filters: subjectFilters,
   conditions: {
     ...conditionsThrough(["new", "fixed", "open", "flaky", "noise", "overdue"], (/** @type {Advice} */ { subject }) =>

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { tableFacets } from "../facets.js";
 import { tally } from "../filters.js";
 import { number } from "../format.js";
-import { filterText, isFilter, matching, queryText } from "../query.js";
+import { filterText, isFilter, queryText } from "../query.js";
 import { changedAddress, currentRoute, navigate } from "../route.js";
 import { currentTerms } from "../vocabulary.js";
 
@@ -19,9 +19,9 @@ const OPEN_WHOLE_UP_TO = 40;
 
 /**
  * Returns a tree of the tables' folders or other groups. Choosing a branch sets that filter.
- * @param {Table[]} tables
+ * @param {(key: string) => Table[]} ignoring The tables that the search finds without the filters of a key.
  */
-export function groupTree(tables) {
+export function groupTree(ignoring) {
   const { settings } = currentRoute();
   const key = Object.keys(BROWSE_BY).find((name) => name === settings.get("by")) ?? "folder";
   // A flat group is split on a line break, which leaves its names whole.
@@ -30,7 +30,7 @@ export function groupTree(tables) {
   const others = terms.filter((term) => !isFilter(term, key));
   const own = terms.filter((term) => isFilter(term, key));
   const chosen = own.flatMap(({ meanings }) => meanings.map(([, value]) => value + separator));
-  const candidates = matching(tables, others, tableFacets);
+  const candidates = ignoring(key);
   const totals = tally(candidates, key === "schema" ? schemaBranches : tableFacets.filters[key]);
   // The separator sorts before any letter, so that a branch comes directly before its children.
   const sortable = (/** @type {string} */ value) => value.replaceAll(separator, "\0");

@@ -37,25 +37,30 @@ function dimensionColumn(dimension) {
   };
 }
 
+/** @type {Table[] | undefined} */
+let tablesByCoverage;
+
 export function coverageView() {
-  const dimensions = Object.keys(project.coverage);
-  const dimensionsOf = (/** @type {Table} */ table) => new Set(tableFacets.filters.dimension(table));
-  const covered = (/** @type {Table} */ table) => dimensionsOf(table).size;
-  const tables = project.tables.filter((table) => table.stored);
+  const { dimensions } = project;
+  const dimensionsOf = tableFacets.filters.dimension;
+  const covered = (/** @type {Table} */ table) => dimensionsOf(table).length;
+  tablesByCoverage ??= project.tables.filter((table) => table.stored).sort((a, b) => covered(a) - covered(b));
   const chips = [
     { key: "is", value: "untested", label: "Untested" },
     { key: "is", value: "partial", label: "Some columns untested" },
   ];
-  const { shown, bar, ignoring } = filtered(tables, tableFacets, chips, ["owner", "layer", "tag", "dimension"]);
-  const dimensionCounts = new Map(shown.map((table) => [table, covered(table)]));
-  shown.sort((a, b) => (dimensionCounts.get(a) ?? 0) - (dimensionCounts.get(b) ?? 0));
+  const { shown, bar, ignoring } = filtered(tablesByCoverage, tableFacets, chips, [
+    "owner",
+    "layer",
+    "tag",
+    "dimension",
+  ]);
   /** @type {Column<Table>[]} */
   const columns = [
     {
       name: "Table",
       value: (table) => table.name,
-      cell: (table) =>
-        PHONE.matches ? twoLines(titleLink(table), [...dimensionsOf(table)].join(", ")) : titleLink(table),
+      cell: (table) => (PHONE.matches ? twoLines(titleLink(table), dimensionsOf(table).join(", ")) : titleLink(table)),
     },
     {
       name: "Columns tested",
@@ -80,7 +85,7 @@ export function coverageView() {
     rowHeight: PHONE.matches ? 54 : 40,
   });
   const candidates = ignoring("dimension");
-  const totals = tally(candidates, tableFacets.filters.dimension);
+  const totals = tally(candidates, dimensionsOf);
   const terms = currentTerms();
   const tiles = dimensions.map((dimension) => ({
     label: inWords(dimension),

@@ -6,24 +6,27 @@ import { filtered } from "../filters.js";
 import { count, duration, number } from "../format.js";
 import { historyOf, project } from "../project.js";
 import { PHONE } from "../screen.js";
+import { strip } from "../strips.js";
 import { pills, titleLink, windowText } from "../widgets.js";
 import { durationColumn, OWNER_COLUMN, stateColumn, twoLines } from "./columns.js";
 import { listParts } from "./frame.js";
 import { tableKind } from "./tables.js";
 import { explanation } from "./tests.js";
 
+const MOST_BARS = 30;
+
 /** @param {Subject} state */
 function durationBars(state) {
-  const bars = h("span", { class: "strip", role: "img", "aria-label": "Recent durations" });
-  historyOf(state).then((history) => {
-    const recent = history.slice(-30);
-    const longest = Math.max(...recent.map(({ seconds }) => seconds ?? 0));
-    for (const { seconds, status } of recent) {
-      const height = Math.max(8, (100 * (seconds ?? 0)) / longest);
-      bars.append(h("i", { class: status === "pass" ? "timed" : status, style: `height: ${height}%` }));
-    }
+  const holder = h("span");
+  historyOf(state, MOST_BARS).then((recent) => {
+    const longest = Math.max(...recent.map(({ seconds }) => seconds ?? 0)) || 1;
+    const bars = recent.map(({ seconds, status }) => ({
+      tone: status === "pass" ? "timed" : status,
+      height: Math.max(0.12, (seconds ?? 0) / longest),
+    }));
+    holder.append(strip(bars, "Recent durations"));
   });
-  return bars;
+  return holder;
 }
 
 /** @param {Table} table */
@@ -43,7 +46,7 @@ export function changeText({ slowdown }) {
 /** @type {Column<Subject>} */
 const MEDIAN_COLUMN = durationColumn("Median", (state) => state.medianSeconds);
 /** @type {Column<Subject>} */
-const BARS_COLUMN = { name: "Recent durations", width: 190, kind: "wide number", cell: durationBars };
+const BARS_COLUMN = { name: "Recent durations", width: 190, kind: "wider number", cell: durationBars };
 
 /** @param {Table} table */
 function buildNote(table) {
@@ -106,7 +109,7 @@ export function buildsView() {
 const SLOWEST_COLUMNS = [
   stateColumn("Status"),
   { name: "Test", kind: "titled", value: (test) => test.title, cell: (test) => titleLink(test) },
-  OWNER_COLUMN,
+  { ...OWNER_COLUMN, kind: "wider" },
   durationColumn("Latest", (test) => test.seconds, "wide"),
   MEDIAN_COLUMN,
   BARS_COLUMN,

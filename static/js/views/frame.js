@@ -1,12 +1,9 @@
 /** @import { Column } from "../list.js" */
-/** @import { Facets } from "../query.js" */
 /** @import { Content } from "../types.js" */
 import { h } from "../dom.js";
 import { copyLink, csvButton } from "../export.js";
 import { list, listAsRows } from "../list.js";
-import { isFilter, matching, queryText } from "../query.js";
-import { address, changedAddress, currentRoute } from "../route.js";
-import { currentTerms } from "../vocabulary.js";
+import { address, currentRoute } from "../route.js";
 import { emptyNote, note } from "../widgets.js";
 
 // Each group of views shares a tab, and each view has a label.
@@ -22,7 +19,7 @@ const VIEW_GROUPS = [
  * @param {Content} [action]
  */
 export function viewHeading(title, marks, action) {
-  const copy = h("button", { onclick: () => copyLink() }, "Copy link");
+  const copy = h("button", { class: "copy-link", onclick: () => copyLink() }, "Copy link");
   const tools = h("div", { class: "row push" }, siblingViews(), copy, action);
   return h("div", { class: "heading" }, h("h1", {}, title), marks, tools);
 }
@@ -64,20 +61,6 @@ export function figureTiles(figures) {
     h("li", {}, h(href ? "a" : "div", { href }, note(label), h("b", {}, value, " ", detail && note(detail)))),
   );
   return h("ul", { class: "card tiles" }, tiles);
-}
-
-/**
- * Returns what the search finds with one more condition, and that list's search and address.
- * @template Item
- * @param {Item[]} items
- * @param {Facets<Item>} facets
- * @param {string} condition
- * @param {string} [opposite] It leaves the search, as nothing is both.
- */
-export function narrowed(items, facets, condition, opposite = condition) {
-  const kept = currentTerms().filter((term) => !isFilter(term, "is", condition) && !isFilter(term, "is", opposite));
-  const q = `${queryText(kept)} is:${condition}`.trim();
-  return { found: matching(items, kept, facets).filter(facets.conditions[condition]), q, href: changedAddress({ q }) };
 }
 
 /**

@@ -24,7 +24,7 @@ import {
   windowText,
 } from "../widgets.js";
 import { dayAxis, timeColumn, twoLines, wordsColumn } from "./columns.js";
-import { crumbs, figureTiles, listParts, missingView, narrowed, twoColumns, viewHeading } from "./frame.js";
+import { crumbs, figureTiles, listParts, missingView, twoColumns, viewHeading } from "./frame.js";
 import { callout, historyCard, storyParagraph } from "./result.js";
 
 const MAX_PHASES = 6;
@@ -157,11 +157,12 @@ function openFirst(incidents) {
   return incidents.toSorted((a, b) => rank(a) - rank(b));
 }
 
-function incidentTiles() {
-  const open = narrowed(project.incidents, incidentFacets, "open", "closed");
-  const closed = narrowed(project.incidents, incidentFacets, "closed", "open");
+/** @param {ReturnType<typeof filtered<Incident>>["narrowed"]} narrowed */
+function incidentTiles(narrowed) {
+  const open = narrowed("open", "closed");
+  const closed = narrowed("closed", "open");
   const fixed = closed.found.filter(({ removed }) => !removed);
-  const recoveries = fixed.map(incidentSeconds).sort((a, b) => a - b);
+  const recoveries = Float64Array.from(fixed, incidentSeconds).sort();
   const middle = (recoveries.length - 1) / 2;
   const median = (recoveries[Math.floor(middle)] + recoveries[Math.ceil(middle)]) / 2;
   return figureTiles([
@@ -176,17 +177,24 @@ function incidentTiles() {
   ]);
 }
 
+/** @type {Incident[] | undefined} */
+let incidentsByUrgency;
+
 export function incidentsView() {
-  const { incidents } = project;
-  const { shown, bar } = filtered(openFirst(incidents), incidentFacets, INCIDENT_CHIPS, ["owner", "layer", "tag"]);
-  const whenEmpty = incidents.length
+  incidentsByUrgency ??= openFirst(project.incidents);
+  const { shown, bar, narrowed } = filtered(incidentsByUrgency, incidentFacets, INCIDENT_CHIPS, [
+    "owner",
+    "layer",
+    "tag",
+  ]);
+  const whenEmpty = project.incidents.length
     ? "No incident matches the search."
     : `No test or build went wrong in ${windowText()}.`;
   const { heading, rows } = listParts("Incidents", count(shown.length, "incident"), shown, INCIDENT_COLUMNS, {
     whenEmpty,
   });
   const scale = shown.length > 0 && h("p", { class: "note wider" }, "The timeline gives recent days more room.");
-  return [heading, incidentTiles(), bar, rows, scale];
+  return [heading, incidentTiles(narrowed), bar, rows, scale];
 }
 
 /** @param {Incident[]} incidents */

@@ -13,6 +13,7 @@ import { lineagePicture } from "../lineage/picture.js";
 import { nodeState, testsState } from "../lineage/state.js";
 import { incidentAt, project, tablesOf, URGENCY } from "../project.js";
 import { changedAddress, navigate } from "../route.js";
+import { prepared } from "../rows.js";
 import { currentTerms } from "../vocabulary.js";
 import { emptyNote, lineageAddress, note } from "../widgets.js";
 import { missingView, plainCard, viewHeading } from "./frame.js";
@@ -34,6 +35,11 @@ function nodeUrgency(node) {
   return URGENCY.indexOf(nodeState(node).status) + (decidesRows ? URGENCY.length : 0);
 }
 
+const hasNewIncident = prepared(
+  (/** @type {GraphNode} */ node) =>
+    node.kind !== "exposure" && [node, ...node.tests].some((state) => state.incident?.isNew),
+);
+
 /**
  * @param {string} name
  * @param {string} setting
@@ -54,14 +60,10 @@ function segmented(name, setting, chosen, choices) {
  * @param {boolean} isSearch
  */
 function openingFocus(candidates, isSearch) {
-  const urgencies = new Map(candidates.map((node) => [node, nodeUrgency(node)]));
-  const urgency = (/** @type {GraphNode} */ node) => urgencies.get(node) ?? 0;
-  const isNew = (/** @type {GraphNode} */ node) =>
-    node.kind !== "exposure" && [node, ...node.tests].some((state) => state.incident?.isNew);
   const isOverdue = (/** @type {GraphNode} */ node) =>
     node.kind !== "exposure" && node.tests.some((test) => test.overdue);
   const upTo = (/** @type {"error" | "warn"} */ status) =>
-    candidates.filter((node) => urgency(node) <= URGENCY.indexOf(status));
+    candidates.filter((node) => nodeUrgency(node) <= URGENCY.indexOf(status));
   const groups = [
     { nodes: upTo("error"), what: "with failures" },
     { nodes: upTo("warn"), what: "with warnings" },
@@ -71,11 +73,14 @@ function openingFocus(candidates, isSearch) {
   const { nodes, what } = (!isSearch && groups.find((group) => group.nodes.length)) || all;
   if (nodes === candidates && nodes.length <= WHOLE_PROJECT_UP_TO)
     return { nodes, caption: `${count(nodes.length, "table")} ${what}` };
-  const ranked = nodes.toSorted(
-    (a, b) => Number(isNew(b)) - Number(isNew(a)) || urgency(a) - urgency(b) || b.children.length - a.children.length,
-  );
+  const ranked = nodes
+    .map((node) => ({ node, isNew: hasNewIncident(node), urgency: nodeUrgency(node), feeds: node.children.length }))
+    .sort((a, b) => Number(b.isNew) - Number(a.isNew) || a.urgency - b.urgency || b.feeds - a.feeds);
   const share = nodes.length > MAX_FOCUSED ? `${number(MAX_FOCUSED)} of ` : "";
-  return { nodes: ranked.slice(0, MAX_FOCUSED), caption: `${share}${count(nodes.length, "table")} ${what}` };
+  return {
+    nodes: ranked.slice(0, MAX_FOCUSED).map(({ node }) => node),
+    caption: `${share}${count(nodes.length, "table")} ${what}`,
+  };
 }
 
 /**

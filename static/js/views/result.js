@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { duration, number } from "../format.js";
 import { shortList } from "../list.js";
 import { knownCause, moment, project } from "../project.js";
+import { strip } from "../strips.js";
 import {
   card,
   cardBody,
@@ -14,7 +15,6 @@ import {
   reachLinks,
   sinceText,
   statusLabel,
-  strip,
   windowText,
 } from "../widgets.js";
 import { durationColumn, MESSAGE_COLUMN, RESULT_COLUMN } from "./columns.js";
@@ -137,9 +137,12 @@ export function historyCard(state, executions, heading = "") {
     durationColumn("Took", ({ seconds }) => seconds),
   ];
   const trimmed = !heading && state.results > executions.length ? `, the latest of ${number(state.results)}` : "";
-  const statuses = last.map(({ status }) => status);
-  const titles = last.map((each) => `${moment(each.at)}: ${label(each)}`);
-  const cells = strip(statuses, summary, titles);
+  const titleOf = (/** @type {number} */ index) => `${moment(last[index].at)}: ${label(last[index])}`;
+  const cells = strip(
+    last.map(({ status }) => ({ tone: status })),
+    summary,
+    titleOf,
+  );
   const rows = shortList(executions.toReversed(), columns, 34);
   return card(heading || (state.isTable ? "Builds" : "History"), [cardBody(cells), rows], note(summary + trimmed));
 }

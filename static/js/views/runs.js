@@ -141,25 +141,26 @@ const RESULT_CHIPS = [
 ];
 
 /**
- * The last run's results are kept, so that typing a search does not gather them again.
- * @type {[Run, Execution[]] | undefined}
+ * The last run's parts are kept, so that typing a search does not make them again.
+ * @type {{run: Run, results: Execution[], timeline: HTMLElement} | undefined}
  */
 let openedRun;
 
 /** @param {Run} run */
-async function urgentFirst(run) {
-  if (openedRun?.[0] !== run) {
+async function runParts(run) {
+  if (openedRun?.run !== run) {
     const byStatus = Map.groupBy(await resultsOf(run), ({ status }) => status);
-    openedRun = [run, URGENCY.flatMap((status) => byStatus.get(status) ?? [])];
+    const results = URGENCY.flatMap((status) => byStatus.get(status) ?? []);
+    openedRun = { run, results, timeline: await threadsCard(run) };
   }
-  return openedRun[1];
+  return openedRun;
 }
 
 /** @param {Route} route */
 export async function runView({ id }) {
   const run = project.runs.find((each) => each.id === id);
   if (!run) return missingView("run");
-  const results = await urgentFirst(run);
+  const { results, timeline } = await runParts(run);
   const { shown, bar } = filtered(results, executionFacets, RESULT_CHIPS, ["owner", "layer"]);
   const total = Object.values(run.counts).reduce((sum, each) => sum + each, 0);
   const about = facts([
@@ -182,7 +183,7 @@ export async function runView({ id }) {
     crumbs(h("a", { href: address("runs") }, "Runs")),
     viewHeading(title, outcomeMark(run), csv),
     plainCard(about),
-    await threadsCard(run),
+    timeline,
     bar,
     card(`Results: ${number(shown.length)}`, list(shown, RESULT_COLUMNS, { whenEmpty, rowHeight: 38 }), trimmed),
   ];

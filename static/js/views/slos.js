@@ -8,9 +8,10 @@ import { count, DAY, dayName, duration, HOUR, number } from "../format.js";
 import { localTime, moment, project, tablesOf } from "../project.js";
 import { address, itemAddress } from "../route.js";
 import { NARROW, PHONE } from "../screen.js";
+import { strip } from "../strips.js";
 import { card, cardBody, emptyNote, note, statusMark, titleLink, windowText } from "../widgets.js";
 import { dayAxis, twoLines } from "./columns.js";
-import { crumbs, figureTiles, listParts, missingView, narrowed, viewHeading } from "./frame.js";
+import { crumbs, figureTiles, listParts, missingView, viewHeading } from "./frame.js";
 
 /** @typedef {Table & {slo: Slo}} SloTable */
 
@@ -32,15 +33,17 @@ export function sloAddress({ id }) {
 
 /** @param {SloTable} table */
 function heatRow({ slo }) {
-  const cells = heatMapDays.map((day) => {
-    const down = slo.downByDay[day] ?? 0;
-    const isSilent = !down && slo.silentDays.includes(day);
-    const step = isSilent ? "none" : HEAT_STEPS.findIndex(({ upTo }) => down <= upTo);
-    const state = isSilent ? "no result" : down ? `down for ${duration(down)}` : "up";
-    return h("i", { class: `heat-${step}`, title: `${dayName(project.days[day])}: ${state}` });
-  });
-  const label = `Down on ${count(Object.keys(slo.downByDay).length, "day")}`;
-  return h("span", { class: "heat", role: "img", "aria-label": label }, cells);
+  const downOn = (/** @type {number} */ day) => slo.downByDay[day] ?? 0;
+  const isSilent = (/** @type {number} */ day) => !downOn(day) && slo.silentDays.includes(day);
+  const cells = heatMapDays.map((day) => ({
+    tone: `heat-${isSilent(day) ? "none" : HEAT_STEPS.findIndex(({ upTo }) => downOn(day) <= upTo)}`,
+  }));
+  const titleOf = (/** @type {number} */ index) => {
+    const day = heatMapDays[index];
+    const state = isSilent(day) ? "no result" : downOn(day) ? `down for ${duration(downOn(day))}` : "up";
+    return `${dayName(project.days[day])}: ${state}`;
+  };
+  return strip(cells, `Down on ${count(Object.keys(slo.downByDay).length, "day")}`, titleOf, "heat");
 }
 
 /** @param {number} room The share of the width that a label needs. */
@@ -101,7 +104,7 @@ const SLO_COLUMNS = [
   },
   {
     name: "Uptime",
-    width: 108,
+    width: 116,
     kind: "number",
     value: ({ slo }) => slo.uptime,
     cell: ({ slo }) => twoLines(`${slo.uptime}%`, `target ${slo.target}%`),
@@ -127,16 +130,16 @@ const SLO_CHIPS = [
 export function slosView() {
   const tables = /** @type {SloTable[]} */ (project.tables.filter((table) => table.slo));
   tables.sort((a, b) => Number(a.slo.met) - Number(b.slo.met) || a.slo.uptime - b.slo.uptime);
-  const { shown, bar } = filtered(tables, tableFacets, SLO_CHIPS, ["owner", "layer", "tag"]);
+  const { shown, bar, narrowed } = filtered(tables, tableFacets, SLO_CHIPS, ["owner", "layer", "tag"]);
   const whenEmpty = tables.length ? "No table matches the search." : `No table has a result in ${windowText()}.`;
   const { heading, rows } = listParts("SLOs", count(shown.length, "table"), shown, SLO_COLUMNS, {
     whenEmpty,
     rowHeight: NARROW.matches ? 70 : 58,
   });
   const tiles = [
-    { label: "Meet target", ...narrowed(tables, tableFacets, "met", "missed") },
-    { label: "Miss target", ...narrowed(tables, tableFacets, "missed", "met") },
-    { label: "Down now", ...narrowed(tables, tableFacets, "down") },
+    { label: "Meet target", ...narrowed("met", "missed") },
+    { label: "Miss target", ...narrowed("missed", "met") },
+    { label: "Down now", ...narrowed("down") },
   ].map(({ label, found, href }) => ({ label, value: number(found.length), href }));
   const legend = shown.length > 0 && heatLegend();
   if (legend && !NARROW.matches) bar.append(legend);

@@ -35,7 +35,7 @@ const STORY_COLUMNS = [
     kind: "titled",
     value: ({ title }) => title,
     cell: ({ title, href, failures, isKnown }) =>
-      twoLines(h("a", { class: "title", href, title }, title), isKnown ? `Known. ${failures}` : failures),
+      twoLines(h("a", { class: "title sentence", href, title }, title), isKnown ? `Known. ${failures}` : failures),
   },
   { name: "Failures", exportOnly: true, value: ({ incidents }) => incidents.length },
   {

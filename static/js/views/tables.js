@@ -87,8 +87,8 @@ export function tablesView() {
     (a, b) => BADGES.indexOf(a.badge) - BADGES.indexOf(b.badge) || share(a) - share(b),
   );
   const tables = unlessRemoved(tablesByBadge, (table) => table.stored);
-  const { shown, bar } = filtered(tables, tableFacets, TABLE_CHIPS, ["owner", "layer", "tag", "kind"]);
+  const { shown, bar, ignoring } = filtered(tables, tableFacets, TABLE_CHIPS, ["owner", "layer", "tag", "kind"]);
   const whenEmpty = project.tables.length ? "No table matches the search." : "This report has no tables.";
   const { heading, rows } = listParts("Tables", count(shown.length, "table"), shown, TABLE_COLUMNS, { whenEmpty });
-  return [heading, bar, h("div", { class: "browse" }, groupTree(tables), rows)];
+  return [heading, bar, h("div", { class: "browse" }, groupTree(ignoring), rows)];
 }

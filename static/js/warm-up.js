@@ -1,0 +1,28 @@
+/** @import { Route } from "./route.js" */
+import { chunk } from "./chunks.js";
+import { number } from "./format.js";
+import { executionColumns, moment, project } from "./project.js";
+import { FILTER_KEYS } from "./query.js";
+import { currentRoute, parseRoute } from "./route.js";
+import { vocabulary } from "./vocabulary.js";
+
+/**
+ * Does ahead what the first key or click would wait for. Each step is a task of its own, so input gets in between.
+ * @param {((route: Route) => unknown)[]} views A view that was drawn once has its data unpacked, linked and sorted.
+ */
+export async function warmUp(views) {
+  const steps = [
+    () => [number(0), moment(0)],
+    ...[project.tests, project.tables].map((states) => () => states.map(({ searchText }) => searchText)),
+    // Columns are large, and few readers search for one.
+    ...FILTER_KEYS.filter((key) => key !== "column").map((key) => () => vocabulary(key)),
+    // A view reads the current search, whose data may not be unpacked yet.
+    ...views.map((draw) => () => currentRoute().settings.size || draw(parseRoute(""))),
+    executionColumns,
+    () => chunk("timelines"),
+  ];
+  for (const step of steps) {
+    await new Promise((next) => setTimeout(next));
+    await step();
+  }
+}
