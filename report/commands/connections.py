@@ -1,6 +1,8 @@
 """Open the warehouse that a connection's settings name. The drivers are imported only at that point."""
 
 from collections.abc import Iterator
+from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from report.config import Connection, Settings
@@ -24,6 +26,8 @@ def open_warehouse(connection: Connection, *, for_report: bool = False) -> "Ware
         target=connection.profile_target,
         project_dir=connection.project_dir,
         for_report=for_report,
+        # A report needs pandas next, and loading it fills the wait for the login and the catalog.
+        before_login=Thread(target=import_module, args=("pandas",)).start if for_report else lambda: None,
     )
 
 

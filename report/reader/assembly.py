@@ -127,7 +127,8 @@ def _add_sql(nodes: dict[str, Node], executions: pd.DataFrame, details: dict[Exe
 
 
 def _failing_from_the_start(executions: pd.DataFrame) -> set[str]:
-    verdicts = executions[(executions["status"] == Status.PASS) | (executions["status"] >= Status.WARN)]
+    status = executions["status"]
+    verdicts = executions.loc[(status == Status.PASS) | (status >= Status.WARN), ["subject", "status"]]
     first = verdicts.drop_duplicates("subject")
     return set(first.loc[first["status"] != Status.PASS, "subject"])
 
@@ -135,7 +136,7 @@ def _failing_from_the_start(executions: pd.DataFrame) -> set[str]:
 def _sound_elementary_models(executions: pd.DataFrame) -> set[str]:
     """Return those of Elementary's own models that never failed, since a failure counts wherever it is."""
     failed = set(executions.loc[executions["status"] >= Status.FAIL, "subject"])
-    return set(filter(_is_elementary_model, executions["subject"].cat.categories)) - failed
+    return set(filter(_is_elementary_model, executions["subject"].cat.categories.tolist())) - failed
 
 
 def _is_elementary_model(unique_id: str) -> bool:

@@ -3,11 +3,15 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import sub
 from typing import Any
+
+import msgspec
 
 from report.model import limits, wording
 from report.model.wording import DAY, HOUR, MINUTE
@@ -47,6 +51,7 @@ def message(value: object) -> str:
     return _PADDED_NUMBER.sub(lambda match: f"{match[1]} {wording.number(float(match[2]))}", plain)
 
 
+@lru_cache(maxsize=1024)
 def run_id(value: object) -> str:
     """An invocation id, or the one that an execution id starts with."""
     return re.sub(r"\.(?:test|unit_test|source|model|seed|snapshot|function|operation|exposure)\..*", "", str(value))
@@ -58,8 +63,7 @@ def sql(value: object) -> str:
 
 def uncut_sql(value: object) -> str:
     """Without the blank lines that Jinja leaves, and never Elementary's placeholder for oversized code."""
-    lines = [line for line in map(str.rstrip, str(value).splitlines()) if line]
-    code = "\n".join(lines).lstrip()
+    code = "\n".join(filter(None, map(str.rstrip, str(value).splitlines()))).lstrip()
     return "" if code == _TOO_LONG else code
 
 
@@ -74,6 +78,14 @@ def run_time(value: object) -> float:
     seconds = instant(value)
     if not _RUN_TIMES[0] <= seconds < _RUN_TIMES[1]:
         raise ValueError(value)
+    return seconds
+
+
+def run_times_with_zones(texts: Iterable[str]) -> list[float]:
+    """Decode many times in dbt's own form far quicker than `run_time`. Other forms may raise TypeError."""
+    seconds = list(map(timedelta.total_seconds, map(sub, map(datetime.fromisoformat, texts), repeat(_EPOCH))))
+    if seconds and not _RUN_TIMES[0] <= min(seconds) <= max(seconds) < _RUN_TIMES[1]:
+        raise ValueError("a placeholder")
     return seconds
 
 
@@ -96,6 +108,12 @@ def json_value(value: object, *, numbers_as_text: bool = False) -> Any:
         value = json.dumps(value, default=str)
     if value.count("[") + value.count("{") > limits.JSON_DEPTH and _depth(value) > limits.JSON_DEPTH:
         raise ValueError("nested too deeply")
+    if not numbers_as_text:
+        # The quick decoder is strict, so it leaves NaN, control characters and half surrogate pairs to the other.
+        try:
+            return msgspec.json.decode(value)
+        except (msgspec.DecodeError, UnicodeError):
+            pass
     if "\\ud" in value or "\\uD" in value:
         # Half a surrogate pair cannot be written as UTF-8.
         value = _SURROGATE.sub(lambda match: "\\ufffd" if match[1] else match[0], value)

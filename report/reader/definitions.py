@@ -1,6 +1,5 @@
 """What a definition means, whoever stored it: the rules for names, owners, tags, `meta` and kinds of tests."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -72,7 +71,11 @@ def add_test(catalog: Catalog, definition: Definition) -> Test:
     generic, namespace = cut(definition.generic), definition.namespace
     label = definition.label or generic or name
     # Elementary's own tests keep the generic short name even when the user has named them.
-    if namespace == "elementary" and not re.search(rf"elementary_(source_)?{re.escape(generic)}_", name):
+    if (
+        namespace == "elementary"
+        and f"elementary_{generic}_" not in name
+        and f"elementary_source_{generic}_" not in name
+    ):
         label = name
     reads = tuple(sorted({*definition.parents, definition.table} - {""}))
     conditions = {"warn_if": definition.warn_if, "error_if": definition.error_if}

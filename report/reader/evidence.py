@@ -11,6 +11,7 @@ import pandas as pd
 
 from report.model.history import Node, Run, Status, Test, kind_of, parents_first
 from report.model.wording import count, moment, series
+from report.reader.executions import of_kind
 
 Span = tuple[float, float]
 
@@ -39,11 +40,11 @@ def _on_few_rows(
 
     The tables that still have few rows get their `emptied_at`.
     """
-    subjects, passed = executions["subject"], executions["status"] == Status.PASS
+    passed = executions["status"] == Status.PASS
     in_limited = executions["run"].isin(limited)
     # Unit tests bring their own rows, and functions and hooks read none.
-    reads_rows = [key for key in subjects.cat.categories if kind_of(key) in ("test", "model", "snapshot")]
-    proves_nothing = (passed & subjects.isin(reads_rows)) | (executions["status"] == Status.SKIPPED)
+    reads_rows = of_kind(executions, "test", "model", "snapshot")
+    proves_nothing = (passed & reads_rows) | (executions["status"] == Status.SKIPPED)
     flags = (in_limited & proves_nothing).to_numpy(copy=True)
     passes = executions.assign(row=np.arange(len(executions)), is_limited=in_limited)[passed]
     passes = passes[passes["at"] >= executions.loc[in_limited, "at"].min()]

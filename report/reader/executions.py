@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,8 +27,7 @@ def merge_results(
     frame = _merged(results)
     if horizon:
         horizon.watch_window(frame["at"].to_numpy(), start, end)
-    subjects = frame["subject"].cat.categories
-    is_usual_kind = frame["subject"].isin([subject for subject in subjects if kind_of(subject) in _ALWAYS_REPORTED])
+    is_usual_kind = of_kind(frame, *_ALWAYS_REPORTED)
     in_window = frame["at"].between(start, end)
     has_failed = frame["subject"].isin(frame.loc[in_window & (frame["status"] >= Status.FAIL), "subject"].unique())
     # A test or model that did not run keeps its earlier result. For an exposure, a no-op is as good as it gets.
@@ -42,6 +42,13 @@ def merge_results(
     keys = (frame["run"].cat.codes, frame["status"], frame["at"], frame["subject"].cat.codes)
     order = kept[np.lexsort([key.to_numpy()[kept] for key in keys])]
     return frame.take(order).reset_index(drop=True), left_out
+
+
+def of_kind(rows: pd.DataFrame, *kinds: str) -> np.ndarray:
+    """Flag the rows whose subject is of one of these kinds."""
+    subjects = rows["subject"].cat
+    flags: np.ndarray = np.array([kind_of(subject) in kinds for subject in subjects.categories.tolist()], bool)
+    return flags[subjects.codes.to_numpy()]
 
 
 def timed_run(instant: float) -> str:
@@ -79,7 +86,7 @@ def _name_missing_runs(results: pd.DataFrame) -> None:
 def _merged(results: pd.DataFrame) -> pd.DataFrame:
     subjects, runs, words, threads = (results[name].cat.categories for name in ("subject", "run", "word", "thread"))
     execution = results["subject"].cat.codes.to_numpy(np.int64) * len(runs) + results["run"].cat.codes.to_numpy()
-    keys, group = np.unique(execution, return_inverse=True)
+    group, keys = pd.factorize(execution)
     statuses, is_primary = _statuses(results), results["is_primary"].to_numpy()
     # Words of one status are ranked too, so that the order of the rows decides nothing.
     ranks = statuses * len(words) + results["word"].cat.codes.to_numpy()
@@ -89,28 +96,31 @@ def _merged(results: pd.DataFrame) -> pd.DataFrame:
     hides_bad_result = has_secondary & (statuses[secondary] >= Status.WARN) & (statuses[primary] < Status.WARN)
     verdict = np.where(has_primary & ~hides_bad_result, primary, secondary)
 
-    numbers = results[["completed_at", "observed_at", "stored_at", "seconds", "amount", "sql_length", "full_refresh"]]
-    largest = (
-        numbers.assign(primary_amount=results["amount"].where(is_primary), thread=results["thread"].cat.codes)
-        .groupby(group)
-        .max()
-    )
-    amount = largest["primary_amount"].fillna(largest["amount"])
+    def largest(*columns: "pd.Series[Any]") -> np.ndarray:
+        """Return each execution's largest value in the first of these columns where it has one."""
+        found = np.full(len(keys), np.nan)
+        for column in columns:
+            own = np.full(len(keys), np.nan)
+            np.fmax.at(own, group, column.to_numpy(float))
+            found = np.where(np.isnan(found), own, found)
+        return found
+
+    seconds, amount = largest(results["seconds"]), largest(results["amount"].where(is_primary), results["amount"])
     return pd.DataFrame(
         {
             "subject": pd.Categorical.from_codes(keys // max(len(runs), 1), subjects),
             "run": pd.Categorical.from_codes(keys % max(len(runs), 1), runs),
-            "at": largest["completed_at"].fillna(largest["observed_at"]).fillna(largest["stored_at"]),
-            "timed": largest["completed_at"].notna(),
+            "at": largest(results["completed_at"], results["observed_at"], results["stored_at"]),
+            "timed": ~np.isnan(largest(results["completed_at"])),
             "status": statuses[verdict].astype(np.int8),
             "word": pd.Categorical.from_codes(results["word"].cat.codes.to_numpy()[verdict], words),
-            "seconds": largest["seconds"].where(largest["seconds"].between(0, _MOST_SECONDS)),
+            "seconds": np.where((seconds >= 0) & (seconds <= _MOST_SECONDS), seconds, np.nan),
             # Adapters report -1 rows when they do not know.
-            "amount": amount.where(amount >= 0),
-            "thread": pd.Categorical.from_codes(largest["thread"].to_numpy(), threads),
-            "full_refresh": largest["full_refresh"],
+            "amount": np.where(amount >= 0, amount, np.nan),
+            "thread": pd.Categorical.from_codes(largest(results["thread"].cat.codes).astype(int), threads),
+            "full_refresh": largest(results["full_refresh"]) > 0,
             "message": pd.Series(_messages(results, group, statuses[verdict]), dtype=object),
-            "sql_length": largest["sql_length"],
+            "sql_length": largest(results["sql_length"]),
             "has_primary": has_primary,
             "has_secondary": has_secondary,
         },
@@ -120,7 +130,7 @@ def _merged(results: pd.DataFrame) -> pd.DataFrame:
 
 def _statuses(results: pd.DataFrame) -> np.ndarray:
     """Return each result's Status. Each pair of a kind and a word is looked up only once."""
-    kind_codes, kinds = pd.factorize(np.array([kind_of(name) for name in results["subject"].cat.categories], object))
+    kind_codes, kinds = pd.factorize(np.array(list(map(kind_of, results["subject"].cat.categories.tolist())), object))
     words = results["word"].cat.categories
     table = np.array([status_of(kind, word) for kind in kinds for word in words], np.int64)
     statuses: np.ndarray = table[kind_codes[results["subject"].cat.codes] * len(words) + results["word"].cat.codes]

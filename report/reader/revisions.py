@@ -1,9 +1,10 @@
 """Fetches what a diagnosis compares: the SQL before and after each open incident began. A green night needs none."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import inf
 
 import numpy as np
@@ -37,16 +38,19 @@ def add_revisions(
     onsets = [each for each in with_siblings(results.onsets, still_open) if not runs[results.run(each.row)].row_limit]
     pairs = _pairs(onsets, results, history, runs)
     rows = sorted({row for own in pairs.values() for pair in own for row in pair})
-    texts = source.sql_of(results.frame.take(rows)) if rows else {}
+    compared = results.frame.take(rows)
+    texts = source.sql_of(compared) if rows else {}
+    run_of = dict(zip(rows, compared["run"].tolist(), strict=True))
+    failed = set(compress(rows, compared["status"] != Status.PASS))
     revisions = {
         subject: [
             Revision(
-                run=runs[results.run(after)],
+                run=runs[run_of[after]],
                 at=float(results.at[after]),
-                sql=texts.get((subject, results.run(after)), ""),
-                earlier_run=runs[results.run(before)],
-                earlier_sql=texts.get((subject, results.run(before)), ""),
-                failed=is_build(subject) and results.status[after] != Status.PASS,
+                sql=texts.get((subject, run_of[after]), ""),
+                earlier_run=runs[run_of[before]],
+                earlier_sql=texts.get((subject, run_of[before]), ""),
+                failed=after in failed and is_build(subject),
             )
             for before, after in sorted(own, key=lambda pair: pair[1])
         ]
@@ -122,12 +126,20 @@ def _pairs(
             before, after = results.last_pass(node.id, seen.start), results.last_pass(node.id, seen.end)
             if 0 <= before < after and node.kind in ("model", "snapshot"):
                 stretches[node.id].add((before, after))
-    lengths = results.frame["sql_length"].fillna(0).to_numpy()
+    changes = _changes(results, runs)
     for key, own in stretches.items():
         marks = {row for stretch in own for row in stretch}
         for before, after in own:
-            built = [row for row in range(before, after + 1) if results.status[row] == Status.PASS]
-            signs = [(runs[results.run(row)].git_sha, lengths[row]) for row in built]
-            marks.update([row for row, (a, b) in zip(built[1:], pairwise(signs), strict=True) if a != b][-_MOST_STEPS:])
+            marks.update(changes[bisect_right(changes, before) : bisect_right(changes, after)][-_MOST_STEPS:])
         pairs[key] |= {(a, b) for a, b in pairwise(sorted(marks)) if any(x <= a and b <= y for x, y in own)}
     return pairs
+
+
+def _changes(results: Results, runs: Mapping[str, Run]) -> list[int]:
+    """Return the rows of the successful builds whose commit or length of SQL is not that of the success before."""
+    rows = np.flatnonzero(results.status == Status.PASS)
+    run = results.frame["run"].cat
+    commits, _ = pd.factorize(np.array([runs[key].git_sha if key in runs else "" for key in run.categories], object))
+    commit, length = commits[run.codes.to_numpy()[rows]], results.frame["sql_length"].fillna(0).to_numpy()[rows]
+    changed: list[int] = rows[1:][(np.diff(commit) != 0) | (np.diff(length) != 0)].tolist()
+    return changed

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from report.model.errors import ReportError
-from report.model.history import Run, Status, kind_of
+from report.model.history import Run, Status
 from report.model.options import Options
 from report.model.selectors import Term, parse_selector, run_terms
 from report.model.wording import DAY, HOUR, count, series
 from report.reader.dbt import FAIL_FAST_MESSAGE
+from report.reader.executions import of_kind
 
 _PRODUCTION = ("prod", "production")
 DEVELOPMENT = ("dev", "development", "ci", "local")
@@ -170,8 +171,7 @@ def _pick(term: Term, runs: dict[str, Run], executions: pd.DataFrame, options: O
     if term.method == "invocation_id":
         candidates = [term.value] if term.value in runs else []
     else:
-        subjects = executions["subject"].cat
-        tests = executions[(subjects.categories.map(kind_of).isin(("test", "unit_test")))[subjects.codes]]
+        tests = executions[of_kind(executions, "test", "unit_test")]
         if term.method == "invocation_time":
             limit = datetime.fromisoformat(term.value)
             tests = tests[tests["at"] <= limit.replace(tzinfo=limit.tzinfo or options.timezone).timestamp()]

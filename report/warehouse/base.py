@@ -26,7 +26,8 @@ Row: TypeAlias = Sequence[Any]
 Statement: TypeAlias = "sa.Select[*tuple[Any, ...]] | sa.CompoundSelect[*tuple[Any, ...]]"
 Filter: TypeAlias = sa.ColumnElement[bool]
 
-CHUNK_ROWS = 50_000
+# Larger chunks are slower to decode, as their memory is fetched from the system and given back each time.
+CHUNK_ROWS = 10_000
 # Users' rows may be wide, and few of them are wanted.
 _CHECK_CHUNK_ROWS = 500
 RETRY_PAUSES = (0.5, 2.0, 8.0)

@@ -1,5 +1,6 @@
 """Chooses the warehouse and Elementary's schema in it."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
@@ -42,8 +43,12 @@ def connect(
     target: str | None = None,
     project_dir: str | Path | None = None,
     for_report: bool = False,
+    before_login: Callable[[], object] = lambda: None,
 ) -> Warehouse:
-    """Connect through `url` or `engine` if one is given, else through dbt's profiles.yml."""
+    """Connect through `url` or `engine` if one is given, else through dbt's profiles.yml.
+
+    `before_login` is called once the driver has been imported.
+    """
     if url is not None and engine is not None:
         raise UsageError("Give either a URL or an engine, not both.")
     origin = "as given"
@@ -61,6 +66,7 @@ def connect(
         if found.name == EDR_PROFILE and not schema and written:
             schema, origin = written, f"from the {EDR_PROFILE} profile"
     try:
+        before_login()
         with warehouse.preparing_connections() if for_report else nullcontext():
             warehouse.schema, warehouse.schema_origin = (schema, origin) if schema else find_schema(warehouse, found)
             # Fails early on a bad login, and settles the schema's spelling before threads share the warehouse.

@@ -1,8 +1,11 @@
-"""Long tables, read chunk by chunk into compact columns. Each distinct value is decoded once a chunk."""
+"""Long tables, read chunk by chunk into compact columns. A value that repeats is decoded once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import count
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +17,8 @@ from pandas.api.types import union_categoricals
 from report.reader import decode
 from report.reader.elementary.schema import Chunks, Expression, Table
 
+Array = npt.NDArray[Any]
+
 
 @dataclass(frozen=True)
 class Field:
@@ -21,31 +26,62 @@ class Field:
 
     shape: Literal["label", "time", "number"]
     decoder: Callable[[Any], str] = str
+    # Whether most rows of a run have one of a few values. One look-up then serves all such fields of a row.
+    is_common: bool = False
 
 
-def read_chunks(
+class _Distinct:
+    """Numbers the distinct values that some columns have together."""
+
+    def __init__(self, places: list[int]) -> None:
+        self._width, self._key = len(places), itemgetter(*places)
+        self._numbers: dict[Any, int] = defaultdict(count().__next__)
+        self._codes = [np.empty(0, np.int32)]
+
+    def add(self, rows: Sequence[Sequence[Any]]) -> None:
+        self._codes.append(np.fromiter(map(self._numbers.__getitem__, map(self._key, rows)), np.int32, len(rows)))
+
+    def result(self) -> tuple[list[Array], Array]:
+        """Return each column's values, and each row's place among them."""
+        keys = self._numbers
+        columns = [keys] if self._width == 1 else [map(itemgetter(place), keys) for place in range(self._width)]
+        return list(map(_objects, columns)), np.concatenate(self._codes)
+
+
+def read_frame(
     table: Table, fields: Mapping[str, Field], columns: Mapping[str, Expression], *conditions: sa.ColumnElement[bool]
-) -> list[pd.DataFrame]:
-    """Frames with every field. Those that `columns` lacks are NULL throughout."""
+) -> pd.DataFrame:
+    """Return a frame with every field. Those that `columns` lacks are NULL throughout."""
+    if not table.exists:
+        return concatenate([], fields)
     present = {name: column for name, column in columns.items() if not isinstance(column, sa.Null)}
+    places = {name: place for place, name in enumerate(present)}
+    common = tuple(name for name in present if fields[name].is_common)
+    groups = [common, *((name,) for name in present if name not in common and fields[name].shape == "label")]
+    others = [name for name in present if name not in common and fields[name].shape != "label"]
 
-    def to_frame(rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
-        cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * len(present))
-        stored = dict(zip(present, cells.reshape(len(rows), -1).T, strict=True))
-        return pd.DataFrame(
-            {
-                name: _decode(table, getattr(present[name], "name", name), stored[name], field)
-                if name in present
-                else _nulls(len(rows), field)
-                for name, field in fields.items()
-            },
-            copy=False,
-        )
+    def decoded(name: str, values: Array, occurrences: Array | None = None) -> Any:
+        return _decode(table, getattr(present[name], "name", name), values, fields[name], occurrences)
 
-    def consume(chunks: Chunks) -> list[pd.DataFrame]:
-        return [to_frame(rows) for rows in chunks]
+    def consume(chunks: Chunks) -> pd.DataFrame:
+        distinct = {names: _Distinct([places[name] for name in names]) for names in groups}
+        pieces = {name: [np.empty(0)] for name in others}
+        for rows in chunks:
+            for each in distinct.values():
+                each.add(rows)
+            for name in others:
+                pieces[name].append(decoded(name, _objects(map(itemgetter(places[name]), rows), len(rows))))
+        found = {name: np.concatenate(pieces.pop(name)) for name in others}
+        for names, each in distinct.items():
+            stored, codes = each.result()
+            occurrences = np.bincount(codes)
+            found |= {
+                name: decoded(name, values, occurrences)[codes] for name, values in zip(names, stored, strict=True)
+            }
+        absent = {name: _nulls(len(codes), field) for name, field in fields.items() if name not in found}
+        return pd.DataFrame(found | absent, copy=False)
 
-    return table.warehouse.fetch(table.select(present.values(), *conditions), consume) if table.exists else []
+    return table.warehouse.fetch(table.select(present.values(), *conditions), consume)
 
 
 def concatenate(frames: Sequence[pd.DataFrame], fields: Mapping[str, Field]) -> pd.DataFrame:
@@ -59,19 +95,26 @@ def concatenate(frames: Sequence[pd.DataFrame], fields: Mapping[str, Field]) -> 
     return pd.DataFrame(columns, copy=False)
 
 
-def _decode(table: Table, column: str, values: npt.NDArray[Any], field: Field) -> Any:
+def _objects(values: Iterable[Any], length: int = -1) -> Array:
+    return np.fromiter(values, object, length)
+
+
+def _decode(table: Table, column: str, values: Array, field: Field, occurrences: Array | None) -> Any:
     if field.shape == "number":
         try:
-            return np.nan_to_num(values.astype(float), nan=np.nan, posinf=np.nan, neginf=np.nan)
+            numbers = values.astype(float)
         except (TypeError, ValueError):
             return np.array([table.decode(column, value, decode.number, np.nan) for value in values])
+        return np.where(np.isinf(numbers), np.nan, numbers)
     # NULL has the code -1, which picks the item appended last.
     codes, distinct = pd.factorize(values)
     if field.shape == "time":
-        counts = np.bincount(codes + 1)[1:].tolist()
+        with suppress(TypeError, ValueError):
+            return np.append(decode.run_times_with_zones(distinct), np.nan)[codes]
+        counts = np.bincount(codes + 1, occurrences)[1:].astype(int).tolist()
         times = (
-            table.decode(column, value, decode.run_time, np.nan, occurrences)
-            for value, occurrences in zip(distinct, counts, strict=True)
+            table.decode(column, value, decode.run_time, np.nan, total)
+            for value, total in zip(distinct, counts, strict=True)
         )
         return np.array([*times, np.nan])[codes]
     labels = (
@@ -85,5 +128,5 @@ def _nulls(length: int, field: Field) -> Any:
     return _categorical(np.zeros(length, np.int8), [""]) if field.shape == "label" else np.full(length, np.nan)
 
 
-def _categorical(codes: npt.NDArray[Any], categories: Any) -> pd.Categorical:
+def _categorical(codes: Array, categories: Any) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object), validate=False)

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import cache
 
 import pandas as pd
 import sqlalchemy as sa
 
 from report.model import limits
-from report.model.history import Detail, Status, SubResult, kind_of
+from report.model.history import Detail, Status, SubResult
 from report.reader import decode
 from report.reader.dbt import status_of
 from report.reader.elementary.result_rows import add_stored_rows, read_stored_rows
@@ -23,7 +24,7 @@ from report.reader.elementary.schema import (
     Table,
     constant,
 )
-from report.reader.executions import timed_run
+from report.reader.executions import of_kind, timed_run
 from report.reader.records import ExecutionKey
 
 _RESULT_COLUMNS = (
@@ -46,7 +47,7 @@ class Details:
 
 def read_details(schema: Schema, wanted: pd.DataFrame, pool: Executor, details: Details) -> None:
     """Add the details of the wanted executions to `details`."""
-    is_source = wanted["subject"].astype(object).map(kind_of) == "source"
+    is_source = of_kind(wanted, "source")
     tests = wanted[wanted["has_secondary"] & ~is_source]
     others = wanted[~wanted["has_secondary"] & ~is_source & (wanted["status"] != Status.SKIPPED)]
     sources = wanted[is_source]
@@ -78,14 +79,16 @@ def read_details(schema: Schema, wanted: pd.DataFrame, pool: Executor, details: 
 
 
 def read_sql(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
-    is_test = wanted["subject"].astype(object).map(kind_of) == "test"
+    is_test = of_kind(wanted, "test")
     of_tests, of_others = (covering(table, "unique_id", "generated_at", wanted[rows]) for rows in (is_test, ~is_test))
     if "resource_type" in table:
         # A run may be read whole for its builds. Its tests are then left out.
         of_others &= table["resource_type"].is_(None) | (table["resource_type"] != constant("test"))
     found = _read(table, ("compiled_code",), wanted, of_tests | of_others)
+    # Most builds have the SQL of the one before.
+    uncut_sql = cache(decode.uncut_sql)
     return {
-        key: row.get("compiled_code", decode.uncut_sql, "")[: limits.TRACED_SQL_CHARACTERS + 1]
+        key: row.get("compiled_code", uncut_sql, "")[: limits.TRACED_SQL_CHARACTERS + 1]
         for key, (row, *_) in found.items()
     }
 

@@ -17,6 +17,7 @@ from report.reader.elementary.schema import (
     Schema,
     is_present,
 )
+from report.reader.executions import of_kind
 from report.reader.records import Catalog
 
 
@@ -101,7 +102,7 @@ def find_gaps(
 def _unneeded_tables(catalog: Catalog, executions: pd.DataFrame) -> set[str]:
     """Return the tables that may rightly be empty in this project."""
     # The categories also hold the exposures that had a run result.
-    kinds = {kind_of(name) for name in (*catalog.nodes, *executions["subject"].cat.categories)}
+    kinds = {kind_of(name) for name in (*catalog.nodes, *executions["subject"].cat.categories.tolist())}
     unneeded = {name for kind, name in NODE_TABLES.items() if kind not in kinds}
     if not any(test.kind == "freshness" for test in catalog.tests.values()):
         unneeded.add(FRESHNESS)
@@ -115,12 +116,11 @@ def _unneeded_tables(catalog: Catalog, executions: pd.DataFrame) -> set[str]:
 
 def _silent_tables(executions: pd.DataFrame, *, has_runs: bool) -> list[str]:
     """Return the tables that hold nothing of the window, though the others show that they should."""
-    by_subject = executions.groupby("subject", observed=True)["has_secondary"].any()
-    by_kind = by_subject.groupby([kind_of(subject) for subject in by_subject.index]).any()
+    tests, sources = (executions["has_secondary"][of_kind(executions, kind)] for kind in ("test", "source"))
     written = {
-        TEST_RESULTS: by_kind.get("test", True),
+        TEST_RESULTS: tests.empty or tests.any(),
         RUN_RESULTS: executions.empty or executions["has_primary"].any(),
-        FRESHNESS: by_kind.get("source", True),
+        FRESHNESS: sources.empty or sources.any(),
         INVOCATIONS: executions.empty or has_runs,
     }
     return [name for name, is_written in written.items() if not is_written]

@@ -2,7 +2,9 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -30,10 +32,6 @@ class _Point(msgspec.Struct, gc=False):
     dimension: str | None = None
     dimension_value: Any = None
 
-    @property
-    def time(self) -> float:
-        return _bucket_time(self.start_time or self.end_time)
-
 
 # A point has some thirty keys and there are many, so only these few are decoded.
 _POINT = msgspec.json.Decoder(_Point)
@@ -54,8 +52,8 @@ def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool
         for rows in chunks:
             for result_id, text, position in rows:
                 stored[result_id].append((position or 0, text if isinstance(text, str) else json.dumps(text)))
-            for kept in stored.values():
-                if len(kept) > limits.STORED_ROWS_PER_RESULT:
+            for result_id in set(map(itemgetter(0), rows)):
+                if len(kept := stored[result_id]) > limits.STORED_ROWS_PER_RESULT:
                     # One too many is kept, to tell that some are lost.
                     kept[:] = _in_order(kept)[: limits.STORED_ROWS_PER_RESULT + 1]
         return stored
@@ -66,7 +64,8 @@ def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool
 
 def _in_order(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """Equal rows without a position are not duplicates: five nulls are five rows."""
-    return sorted(dict.fromkeys(rows) if min(rows)[0] else rows)
+    positions = set(map(itemgetter(0), rows))
+    return sorted(set(rows) if min(positions) and len(positions) < len(rows) else rows)
 
 
 def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, table: Table) -> bool:
@@ -81,7 +80,9 @@ def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, t
         else:
             continue
         if result["test_type"] == "anomaly_detection":
-            points: list[_Point] = [point for text in texts for point in source.decode(column, text, _points, [])]
+            points = _strict_points(texts) or [
+                point for text in texts for point in source.decode(column, text, _points, list[_Point]())
+            ]
             by_dimension = _by_dimension_and_time(points)
             detail.series += _series(result, by_dimension, detail.settings)
             longest = max(map(len, by_dimension.values()), default=0)
@@ -131,16 +132,19 @@ def _as_stored(value: object) -> str:
     return str(value) if isinstance(value, decode.Digits) else json.dumps(value, ensure_ascii=False)
 
 
+def _strict_points(texts: list[str]) -> list[_Point]:
+    """Return none if any text holds NaN, a number as text, several points, or a point without a readable time."""
+    with suppress(msgspec.DecodeError, RecursionError, ValueError):
+        points = list(map(_POINT.decode, texts))
+        if all(point.end_time for point in points):
+            for text in {point.start_time or point.end_time for point in points}:
+                _bucket_time(text)
+            return points
+    return []
+
+
 def _points(text: str) -> list[_Point]:
-    try:
-        point = _POINT.decode(text)
-        if point.end_time:
-            _bucket_time(point.start_time or point.end_time)
-            return [point]
-    except (msgspec.DecodeError, RecursionError):
-        pass
-    # The strict decoder takes neither NaN, nor numbers as text, nor several points in one value.
-    return [_loose_point(row) for row in _rows(text, numbers_as_text=False)]
+    return _strict_points([text]) or [_loose_point(row) for row in _rows(text, numbers_as_text=False)]
 
 
 def _loose_point(row: dict[str, Any]) -> _Point:
@@ -169,8 +173,8 @@ def _finite(value: object) -> float | None:
 def _by_dimension_and_time(points: list[_Point]) -> dict[str, dict[float, _Point]]:
     groups: dict[str, dict[float, _Point]] = defaultdict(dict)
     for point in points:
-        value = point.dimension_value
-        groups[("NULL" if point.dimension else "") if value is None else str(value)][point.time] = point
+        value, time = point.dimension_value, _bucket_time(point.start_time or point.end_time)
+        groups[("NULL" if point.dimension else "") if value is None else str(value)][time] = point
     return groups
 
 

@@ -8,29 +8,30 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from report.model.history import is_build, kind_of
+from report.model.history import TESTED_KINDS
 from report.reader import decode
-from report.reader.elementary.columnar import Field, concatenate, read_chunks
+from report.reader.elementary.columnar import Field, concatenate, read_frame
 from report.reader.elementary.schema import INVOCATIONS, RUN_RESULTS, Expression, Schema, Table, constant
+from report.reader.executions import of_kind
 from report.reader.records import ResultRecord
 from report.warehouse.functions import Length
 
 _FIELDS = {
     "subject": Field("label"),
-    "run": Field("label", decode.run_id),
-    "word": Field("label", decode.word),
+    "run": Field("label", decode.run_id, is_common=True),
+    "word": Field("label", decode.word, is_common=True),
     "completed_at": Field("time"),
-    "observed_at": Field("time"),
-    "stored_at": Field("time"),
+    "observed_at": Field("time", is_common=True),
+    "stored_at": Field("time", is_common=True),
     "seconds": Field("number"),
     "failures": Field("number"),
     "rows_affected": Field("number"),
     "age": Field("number"),
     "sql_length": Field("number"),
-    "thread": Field("label", decode.text),
-    "full_refresh": Field("label", lambda value: "yes" if decode.flag(value) else ""),
-    "message": Field("label", decode.message),
-    "tags": Field("label"),
+    "thread": Field("label", decode.text, is_common=True),
+    "full_refresh": Field("label", lambda value: "yes" if decode.flag(value) else "", is_common=True),
+    "message": Field("label", decode.message, is_common=True),
+    "tags": Field("label", is_common=True),
 }
 
 
@@ -39,7 +40,7 @@ def run_of(table: Table) -> Expression:
     return table.first_of("invocation_id", "test_execution_id", "model_execution_id", "source_freshness_execution_id")
 
 
-def read_run_results(table: Table, *periods: tuple[float, float]) -> list[pd.DataFrame]:
+def read_run_results(table: Table, *periods: tuple[float, float]) -> pd.DataFrame:
     columns = {
         "subject": table["unique_id"],
         "run": run_of(table),
@@ -55,10 +56,10 @@ def read_run_results(table: Table, *periods: tuple[float, float]) -> list[pd.Dat
     }
     if "compiled_code" in table:
         columns["sql_length"] = sa.case((table["status"] != constant("pass"), Length(table["compiled_code"])))
-    return read_chunks(table, _FIELDS, columns, _during(table, "generated_at", periods))
+    return read_frame(table, _FIELDS, columns, _during(table, "generated_at", periods))
 
 
-def read_test_results(table: Table, *periods: tuple[float, float]) -> list[pd.DataFrame]:
+def read_test_results(table: Table, *periods: tuple[float, float]) -> pd.DataFrame:
     columns = {
         "subject": table["test_unique_id"],
         "run": run_of(table),
@@ -68,10 +69,10 @@ def read_test_results(table: Table, *periods: tuple[float, float]) -> list[pd.Da
         "message": table.unless_status("test_results_description", "pass"),
         "tags": table.unless_status("tags", "pass"),
     }
-    return read_chunks(table, _FIELDS, columns, _during(table, "detected_at", periods))
+    return read_frame(table, _FIELDS, columns, _during(table, "detected_at", periods))
 
 
-def read_freshness(table: Table, *periods: tuple[float, float]) -> list[pd.DataFrame]:
+def read_freshness(table: Table, *periods: tuple[float, float]) -> pd.DataFrame:
     columns = {
         "subject": table["unique_id"],
         "run": run_of(table),
@@ -81,28 +82,24 @@ def read_freshness(table: Table, *periods: tuple[float, float]) -> list[pd.DataF
         "age": table["max_loaded_at_time_ago_in_s"],
         "message": table["error"],
     }
-    return read_chunks(table, _FIELDS, columns, _during(table, "generated_at", periods))
+    return read_frame(table, _FIELDS, columns, _during(table, "generated_at", periods))
 
 
 def _during(table: Table, column: str, periods: Collection[tuple[float, float]]) -> sa.ColumnElement[bool]:
     return sa.or_(*(table.around(column, start, end) for start, end in periods))
 
 
-def as_results(
-    from_dbt: list[pd.DataFrame], from_elementary: list[pd.DataFrame]
-) -> tuple[pd.DataFrame, dict[str, set[str]]]:
-    """Return the chunks in the columns of `ResultRecord`, and for each test the tags stored with its bad results."""
-    rows = concatenate([*from_dbt, *from_elementary], _FIELDS)
+def as_results(from_dbt: pd.DataFrame, *from_elementary: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, set[str]]]:
+    """Return the rows in the columns of `ResultRecord`, and for each test the tags stored with its bad results."""
+    rows = concatenate([from_dbt, *from_elementary], _FIELDS)
     tags: dict[str, set[str]] = defaultdict(set)
     for subject, stored in rows.loc[rows["tags"] != "", ["subject", "tags"]].drop_duplicates().to_numpy().tolist():
         tags[subject].update(decode.names_before_cut(stored))
-    subjects, codes = rows["subject"].cat.categories, rows["subject"].cat.codes.to_numpy()
-    is_source = np.array([kind_of(subject) == "source" for subject in subjects], bool)[codes]
-    is_built = np.array([is_build(subject) for subject in subjects], bool)[codes]
+    is_source, is_built = of_kind(rows, "source"), ~of_kind(rows, *TESTED_KINDS)
     results = rows.assign(
         amount=np.select([is_source, is_built], [rows["age"], rows["rows_affected"]], rows["failures"].to_numpy()),
         full_refresh=rows["full_refresh"] != "",
-        is_primary=np.arange(len(rows)) < sum(map(len, from_dbt)),
+        is_primary=np.arange(len(rows)) < len(from_dbt),
     )
     return results[list(ResultRecord._fields)], tags
 

@@ -11,6 +11,7 @@ from report.reader import decode
 from report.reader.elementary.details import covering
 from report.reader.elementary.results import run_of
 from report.reader.elementary.schema import RUN_RESULTS, TEST_RESULTS, Expression, Schema, Table, constant
+from report.reader.executions import of_kind
 
 EMPTY, SAMPLE = "--empty", "--sample"
 # dbt wraps each ref and source in a subquery. T-SQL adapters write 1=0, and most others `false limit 0`.
@@ -31,7 +32,9 @@ Texts = dict[tuple[str, str], str]
 def read_wrapped_sql(schema: Schema, executions: pd.DataFrame) -> Texts:
     """A wrapper changes the length of a model's SQL, so one build of each length is searched, and a few tests a run."""
     builds = _builds(executions).drop_duplicates(["subject", "sql_length"], keep="last")
-    tests = executions[_of_kind(executions, "test") & (executions["status"] == Status.PASS)]
+    tests = executions.loc[
+        of_kind(executions, "test") & (executions["status"] == Status.PASS), ["subject", "run", "at"]
+    ]
     tests = tests.groupby("run", observed=True).head(_TESTS_PER_RUN)
     table = schema[RUN_RESULTS]
     if "compiled_code" in table and executions["has_primary"].any():
@@ -86,9 +89,4 @@ def _shares(texts: Texts, emptied: set[tuple[str, str]]) -> dict[str, float]:
 
 
 def _builds(executions: pd.DataFrame) -> pd.DataFrame:
-    return executions[_of_kind(executions, "model", "snapshot") & (executions["sql_length"] > 0)]
-
-
-def _of_kind(executions: pd.DataFrame, *kinds: str) -> "pd.Series[bool]":
-    subjects = executions["subject"]
-    return subjects.isin([subject for subject in subjects.cat.categories if kind_of(subject) in kinds])
+    return executions[(executions["sql_length"] > 0) & of_kind(executions, "model", "snapshot")]

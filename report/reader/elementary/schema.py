@@ -139,7 +139,8 @@ class Record:
 
     def get(self, column: str, decoder: Callable[[Any], T], default: Default) -> T | Default:
         position = self.positions.get(column)
-        return default if position is None else self.table.decode(column, self.row[position], decoder, default)
+        value = None if position is None else self.row[position]
+        return default if value is None else self.table.decode(column, value, decoder, default)
 
     def __lt__(self, other: "Record") -> bool:
         """An arbitrary but fixed order, so that ties never depend on the order of rows."""

@@ -76,13 +76,11 @@ class ElementarySource(Source):
         from_dbt = self._pool.submit(results.read_run_results, schema[RUN_RESULTS], *periods)
         tests = self._pool.submit(results.read_test_results, schema[TEST_RESULTS], *periods)
         freshness = self._pool.submit(results.read_freshness, schema[FRESHNESS], *periods)
-        return lambda: results.as_results(from_dbt.result(), tests.result() + freshness.result())
+        return lambda: results.as_results(from_dbt.result(), tests.result(), freshness.result())
 
     def runs(self, with_results: Collection[str]) -> list[Run]:
         # This follows the results, so that it notices any metadata that dbt stored before them.
         self._recheck = self._pool.submit(recheck, self._schema, self._metadata, _HISTORY_TABLES)
-        # Decoding the metadata fills the wait for the queries that follow.
-        self._first_catalog = self._pool.submit(build_catalog, self._metadata)
         return as_runs(self._invocations, with_results, self._start)
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
@@ -90,6 +88,8 @@ class ElementarySource(Source):
         return dict(self._details.by_execution)
 
     def row_limits(self, executions: pd.DataFrame) -> dict[str, str]:
+        # Decoding the metadata fills the wait for the details. Any earlier, it would hold up their queries.
+        self._first_catalog = self._pool.submit(build_catalog, self._metadata)
         return row_limits(read_wrapped_sql(self._schema, executions), executions, self._first_catalog.result().nodes)
 
     def subjects_of(self, runs: Collection[Run]) -> dict[str, set[str]]:
