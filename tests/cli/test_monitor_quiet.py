@@ -12,6 +12,7 @@ from unittest.mock import Mock
 import pytest
 from support.postgres import execute
 from support.scenario import at
+from support.servers.smtp import smtp_server
 
 from report import run_checks
 from report.commands import fingerprint
@@ -54,6 +55,21 @@ def test_a_suppressed_alert_is_sent_when_its_interval_ends(tick, shop):
     shop.run(at(hours=-1)).result(shop.check, "fail")
     told += [tick(hours, "--suppression-interval=5") for hours in (2, 4.9, 5)]
     assert told == ["opened", "", "quiet", "worsened"]
+
+
+def test_a_result_from_a_clock_that_is_ahead_is_sent_once_its_time_has_come(tick, shop):
+    shop.nights(shop.check, "pass")
+    shop.run(at(hours=-2)).result(shop.check, "fail")
+    assert [tick(hours) for hours in (0, 1.9, 2.1)] == ["", "quiet", "opened"]
+
+
+def test_an_owner_hears_of_an_overdue_test_while_the_job_goes_on(tick, shop):
+    shop.exposure("sales", shop.orders, owner_email="ana@example.com")
+    shop.nights(shop.check, "pass " * 7 + "- -")
+    shop.nights(shop.orders, "success " * 9)
+    with smtp_server() as smtp:
+        told = [(tick(hours, "--notify-exposure-owners", *smtp.flags), len(smtp.mails)) for hours in (16, 17.9, 18.1)]
+    assert told == [("", 0), ("quiet", 0), ("", 1)]
 
 
 def test_a_failed_send_is_retried_by_every_run(tick, shop, web):
