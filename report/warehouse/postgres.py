@@ -127,19 +127,18 @@ class Postgres(EngineWarehouse):
 
     def _settings(self, timeout: float | None) -> Statement:
         """They end with the transaction, so none leaks into a borrowed engine or through PgBouncer."""
-        settings: dict[str, Any] = {"transaction_read_only": "on", "TimeZone": "UTC", "DateStyle": "ISO"}
+        settings = {"transaction_read_only": "'on'", "TimeZone": "'UTC'", "DateStyle": "'ISO'"}
         limits = {"lock_timeout": self.waits.lock_milliseconds, "statement_timeout": 1000 * self.waits.query_seconds}
         for name, milliseconds in limits.items():
             # A limit that the server, the role or the URL has set is kept.
-            settings[name] = sa.func.coalesce(sa.func.nullif(sa.func.current_setting(name), "0"), str(milliseconds))
+            settings[name] = f"coalesce(nullif(current_setting('{name}'), '0'), '{milliseconds}')"
         if timeout:
-            settings["statement_timeout"] = f"{math.ceil(1000 * timeout)}"
+            settings["statement_timeout"] = f"'{math.ceil(1000 * timeout)}'"
         elif (self.dialect.server_version_info or ()) >= (11,):
             # Only checks bring a timeout. Other queries compute little, so compiling them costs more than it saves.
-            settings["jit"] = "off"
-        if self._role:
-            settings["role"] = self._role
-        return sa.select(*(sa.func.set_config(name, value, sa.true()) for name, value in settings.items()))
+            settings["jit"] = "'off'"
+        calls = sa.text(", ".join(f"set_config('{name}', {value}, true)" for name, value in settings.items()))
+        return sa.select(calls, *([sa.func.set_config("role", self._role, sa.true())] if self._role else []))
 
     def _reported_identity(self) -> Identity:
         """Replicas and restored copies share the cluster's identifier, so a primary is known by its server too."""

@@ -1,9 +1,10 @@
 """SQL, settings and parts, read only for the executions that a report shows in full."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import accumulate, compress
 
 import pandas as pd
 import sqlalchemy as sa
@@ -98,21 +99,22 @@ def covering(table: Table, subject: str, time: str, wanted: pd.DataFrame) -> sa.
     if wanted.empty:
         return sa.false()
     recent = table.around(time, wanted["at"].min())
-    sizes = wanted["run"].value_counts().sort_index().sort_values(kind="stable")
-    sizes = sizes[sizes > 0]
+    runs = wanted["run"].tolist()
+    sizes = sorted((size, run_id) for run_id, size in Counter(runs).items())
     budget = table.warehouse.max_list_length // 2
     if "invocation_id" not in table or len(sizes) > budget:
         return recent
     # Runs that hold few of them are narrowed to those items. The newest full run is simply read whole.
-    is_narrowed = (sizes.cumsum() <= budget) & (sizes < len(wanted) / 2)
-    narrowed, whole = sorted(sizes.index[is_narrowed]), sorted(sizes.index[~is_narrowed])
+    totals = zip(sizes, accumulate(size for size, _ in sizes), strict=True)
+    narrowed = {run_id for (size, run_id), total in totals if total <= budget and size < len(wanted) / 2}
+    whole = sorted(set(runs) - narrowed)
     run = table["invocation_id"]
     alternatives: list[sa.ColumnElement[bool]] = [run.is_(None)]
     if whole:
         alternatives.append(run.in_(whole))
     if narrowed:
-        subjects = sorted(set(wanted.loc[wanted["run"].isin(narrowed), "subject"]))
-        alternatives.append(run.in_(narrowed) & table[subject].in_(subjects))
+        subjects = sorted(set(compress(wanted["subject"].tolist(), map(narrowed.__contains__, runs))))
+        alternatives.append(run.in_(sorted(narrowed)) & table[subject].in_(subjects))
     return recent & sa.or_(*alternatives)
 
 
