@@ -61,7 +61,7 @@ _BY_TEXT = {
 }
 
 
-class _Dialect(PGDialect_psycopg):
+class _PsycopgDialect(PGDialect_psycopg):
     """Less the queries that SQLAlchemy sends on connecting. The server has told at the login all that we need."""
 
     supports_statement_cache = True
@@ -74,7 +74,7 @@ class _Dialect(PGDialect_psycopg):
         self._supports_jsonb_subscripting = self.server_version_info >= (14,)
 
 
-registry.register("postgresql.dqreport_psycopg", __name__, _Dialect.__name__)
+registry.register("postgresql.dqreport_psycopg", __name__, _PsycopgDialect.__name__)
 
 
 def _read_times_as_text(cursor: Any) -> None:

@@ -1,10 +1,10 @@
-SELECT DISTINCT c.TABLE_SCHEMA
+SELECT c.TABLE_SCHEMA, c.TABLE_NAME, c.COLUMN_NAME, c.DATA_TYPE
 FROM [INFORMATION_SCHEMA].COLUMNS AS c
-WHERE lower(c.TABLE_NAME) IN (?)
+WHERE lower(c.TABLE_NAME) IN (N'elementary_test_results', N'dbt_run_results', N'test_result_rows', N'dbt_source_freshness_results', N'dbt_invocations', N'dbt_models', N'dbt_tests', N'dbt_sources', N'dbt_seeds', N'dbt_snapshots', N'dbt_exposures', N'dbt_columns', N'dbt_groups', N'metadata') ORDER BY c.ORDINAL_POSITION
 
 SELECT c.TABLE_SCHEMA, c.TABLE_NAME, c.COLUMN_NAME, c.DATA_TYPE
 FROM [INFORMATION_SCHEMA].COLUMNS AS c
-WHERE lower(c.TABLE_SCHEMA) = lower(?) ORDER BY c.ORDINAL_POSITION
+WHERE lower(c.TABLE_SCHEMA) = lower(N'') ORDER BY c.ORDINAL_POSITION
 
 SELECT @@SERVERNAME AS server, name, create_date, group_database_id FROM sys.databases WHERE name = DB_NAME()
 

@@ -95,6 +95,12 @@ def test_table_that_keeps_changing_is_blamed_on_dbt(connect_fabric, stand_in, dr
             warehouse.rows(select_ids(warehouse))
 
 
+@pytest.mark.parametrize("text", ["it's ''", "100% %% %(c0)s %s", "? :a @P1 {x} __[POSTCOMPILE_a]", "-- é😀 /* \\"])
+def test_a_value_that_is_written_into_a_query_stays_text(connect_fabric, driver, text):
+    with connect_fabric(driver) as warehouse:
+        assert warehouse.rows(sa.select(sa.literal(text).label("c0"))) == [(text,)]
+
+
 def test_values_beyond_the_limit_on_parameters_are_all_used(connect_fabric, stand_in, driver):
     ids = [*(f"test {n}" for n in range(1, 2200)), "it's 100% é\\"]
     with connect_fabric(driver) as warehouse:

@@ -99,13 +99,10 @@ class Tsql(EngineWarehouse):
     def _query(
         self, connection: sa.Connection, statement: "Statement | str", timeout: float | None
     ) -> Iterator[Cursor]:
-        if timeout or isinstance(statement, str):
+        if timeout or isinstance(statement, str) or not (text := self._without_parameters(statement)):
             with super()._query(connection, statement, timeout) as cursor:
                 yield cursor
             return
-        # The drivers would prepare a query that has parameters, and spend another round trip on releasing it.
-        text = with_values_written(statement).compile(dialect=self.dialect).construct_expanded_state().statement
-        text = text % {} if "format" in self.dialect.paramstyle else text
         # A batch is compiled before its SET runs, and compiling waits for a locked table. The catalog's views need no
         # such lock, so only they can share the setting's round trip.
         if "reads_catalog" in statement.get_execution_options() and self._needs_set_up(connection):
@@ -113,6 +110,15 @@ class Tsql(EngineWarehouse):
         self._set_up(connection)
         with self._prepared(connection, timeout), self._batch(connection, text) as cursor:
             yield cursor
+
+    def _without_parameters(self, statement: Statement) -> str:
+        """The drivers would prepare a query that has parameters, and spend another round trip on releasing it."""
+        try:
+            text = with_values_written(statement).compile(dialect=self.dialect).construct_expanded_state().statement
+        except sa.exc.CompileError:
+            # SQLAlchemy writes no value that looks like one of its own placeholders.
+            return ""
+        return text % {} if "format" in self.dialect.paramstyle else text
 
     @contextmanager
     def _prepared(self, connection: sa.Connection, timeout: float | None) -> Iterator[None]:
