@@ -23,6 +23,8 @@ const TITLE_LINE = 20;
 const MAX_ROWS_DRAWN_AT_ONCE = 60;
 const SHORT_LIST_ROWS = 6;
 const SPARE_ROWS = 6;
+// In milliseconds. Until typing pauses, even a short list draws only the rows in view.
+const TYPING_PAUSE = 200;
 // A short list stays unfolded, so that Back finds the row that was left.
 const unfoldedLists = new Set();
 /**
@@ -92,7 +94,8 @@ export function list(items, allColumns, { whenEmpty, rowHeight: usualHeight = 54
     const isClickable = cells.some((cell) => cell.querySelector("a.title"));
     return h("tr", { "data-row": index, "aria-rowindex": index + 2, class: isClickable && "clickable" }, cells);
   };
-  if (rows.length <= MAX_ROWS_DRAWN_AT_ONCE) body.append(...rows.map((_, index) => drawRow(index)));
+  const isTyping = document.activeElement?.id === "search";
+  if (rows.length <= MAX_ROWS_DRAWN_AT_ONCE && !isTyping) body.append(...rows.map((_, index) => drawRow(index)));
   else drawInView(body, rows.length, rowHeight, drawRow);
 
   const head = tableHead(columns.map((column) => headingCell(column, order)));
@@ -158,13 +161,14 @@ function drawInView(body, total, rowHeight, drawRow) {
   /** @type {Map<number, HTMLElement>} */
   const drawn = new Map();
   const listening = new AbortController();
+  let spare = SPARE_ROWS;
   fill(body, above, below);
 
   /** @param {number} scrolledPast */
   const draw = (scrolledPast) => {
     const rowAt = (/** @type {number} */ pixels) => Math.max(0, Math.min(total, Math.round(pixels / rowHeight)));
-    const first = Math.max(0, rowAt(scrolledPast) - SPARE_ROWS);
-    const end = Math.min(total, rowAt(scrolledPast + innerHeight) + SPARE_ROWS);
+    const first = Math.max(0, rowAt(scrolledPast) - spare);
+    const end = Math.min(total, rowAt(scrolledPast + innerHeight) + spare);
     // Rows that stay are not moved, so that one of them can keep the focus.
     for (const [index, row] of drawn) {
       if (index >= first && index < end) continue;
@@ -186,4 +190,9 @@ function drawInView(body, total, rowHeight, drawRow) {
   // A list usually begins below its heading and filters. Its real place is known once it is on the page.
   draw(-innerHeight / 4);
   requestAnimationFrame(redraw);
+  if (total <= MAX_ROWS_DRAWN_AT_ONCE)
+    setTimeout(() => {
+      spare = total;
+      redraw();
+    }, TYPING_PAUSE);
 }

@@ -17,6 +17,7 @@ def test_a_search_finds_what_was_meant_or_says_why_not(harbor):
         "rows fail": 4,
         "owner:@crm, owner:@maria": 17,
         "flaky": 1,
+        "status:pass": 35,
         "status:“not run”": 2,
         "anomaly": 9,
         "dbt_utils.accepted_range": 2,

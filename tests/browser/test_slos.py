@@ -32,7 +32,7 @@ def test_tiles_follow_the_search_and_a_miss_leads_to_the_incidents_that_caused_i
     page.click(".hero >> text=5 tables")
     expect(page.locator("tr[data-row]")).to_have_count(5)
     expect(page.locator(".legend")).to_be_visible()
-    expect(page.locator(".day-axis:visible")).to_contain_text("16 Dec")
+    expect(page.locator(".day-axis:visible")).to_contain_text("14 Dec")
     page.fill("#search", "is:met agg_")
     page.click(".tiles >> text=Miss target")
     expect(page.locator("#search")).to_have_value("agg_ is:missed")

@@ -62,7 +62,7 @@ const BUILD_COLUMNS = [
   {
     name: "Table",
     value: (table) => table.name,
-    cell: (table) => twoLines([titleLink(table), ...slowerPill(table)], buildNote(table)),
+    cell: (table) => twoLines([titleLink(table), ...(PHONE.matches ? [] : slowerPill(table))], buildNote(table)),
   },
   durationColumn("Last success", (table) => table.successSeconds, "wide"),
   { ...MEDIAN_COLUMN, kind: "number wide" },

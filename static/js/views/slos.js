@@ -97,7 +97,7 @@ const SLO_COLUMNS = [
   {
     name: "Table",
     value: (table) => table.name,
-    heading: () => NARROW.matches && heatAxis(PHONE.matches ? 0.24 : 0.16),
+    heading: () => NARROW.matches && heatAxis(PHONE.matches ? 0.28 : 0.16),
     cell: (table) => {
       return [...twoLines(titleLink(table, sloAddress(table)), sloNote(table)), NARROW.matches && heatRow(table)];
     },
