@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from report.lineage.outline import TAG, Name, Query, Tagging, Text
+from report.lineage.outline import TAG, Name, Query, SqlText, Tagging
 from report.lineage.outlines import Outliner
 from report.lineage.project import cte_names
 from report.lineage.relation import Relation
@@ -32,8 +32,8 @@ class SqlOwner:
     # The name of its own table, if it is incremental.
     own_name: str = ""
 
-    def text(self, sql: str, *, in_full: bool = False) -> Text:
-        return Text(sql, self.dialect, Tagging(self.own_name, in_full))
+    def text(self, sql: str, *, in_full: bool = False) -> SqlText:
+        return SqlText(sql, self.dialect, Tagging(self.own_name, in_full))
 
 
 def compare(

@@ -22,7 +22,7 @@ class Tagging(NamedTuple):
     in_full: bool
 
 
-class Text(NamedTuple):
+class SqlText(NamedTuple):
     sql: str
     dialect: str
     # Only a text that is compared with another gets tags.

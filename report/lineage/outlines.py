@@ -16,7 +16,7 @@ from typing import Self
 
 import msgspec
 
-from report.lineage.outline import Outline, Text
+from report.lineage.outline import Outline, SqlText
 from report.model import cache, limits
 
 # A process takes about as long to start as parsing this much takes.
@@ -33,7 +33,7 @@ class Outliner:
 
     def __init__(self, cache_file: Path | None = None) -> None:
         self._cache_file = cache_file
-        self._known: dict[Text, Outline] = {}
+        self._known: dict[SqlText, Outline] = {}
         self._has_parsed = False
 
     def __enter__(self) -> Self:
@@ -45,7 +45,7 @@ class Outliner:
                 outlines = {self._key(text): outline for text, outline in self._known.items()}
                 cache.write(self._cache_file, msgspec.msgpack.encode(outlines))
 
-    def prepare(self, texts: Iterable[Text]) -> None:
+    def prepare(self, texts: Iterable[SqlText]) -> None:
         """Outline these together, so that several cores can share them."""
         missing = []
         for text in (each for each in dict.fromkeys(texts) if each not in self._known):
@@ -57,12 +57,12 @@ class Outliner:
             self._known.update(zip(missing, _parse_all(missing), strict=True))
             self._has_parsed = True
 
-    def outline(self, text: Text) -> Outline:
+    def outline(self, text: SqlText) -> Outline:
         if text not in self._known:
             self.prepare([text])
         return self._known[text]
 
-    def _key(self, text: Text) -> str:
+    def _key(self, text: SqlText) -> str:
         content = f"{self._salt} {text.dialect} {text.tagging} {text.sql}"
         return hashlib.sha256(content.encode(errors="surrogatepass")).hexdigest()[:32]
 
@@ -92,7 +92,7 @@ def _parser_version() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-def _parse_all(texts: list[Text]) -> list[Outline]:
+def _parse_all(texts: list[SqlText]) -> list[Outline]:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     shares = max(1, min(cores, _MOST_PROCESSES, sum(len(text.sql) for text in texts) // _CHARACTERS_PER_PROCESS))
     with ExitStack() as stack:
@@ -102,7 +102,7 @@ def _parse_all(texts: list[Text]) -> list[Outline]:
     return [parts[position % shares][position // shares] for position in range(len(texts))]
 
 
-def _parse(texts: list[Text]) -> list[Outline]:
+def _parse(texts: list[SqlText]) -> list[Outline]:
     from report.lineage.parser import outline_of
     from report.lineage.tags import tagged_outline_of
 
@@ -116,7 +116,7 @@ def _parse(texts: list[Text]) -> list[Outline]:
     return outlines
 
 
-def _start_worker(texts: list[Text], stack: ExitStack) -> subprocess.Popen[bytes] | None:
+def _start_worker(texts: list[SqlText], stack: ExitStack) -> subprocess.Popen[bytes] | None:
     """multiprocessing would run the caller's script again, or fork its threads, so this module is run as a program."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     with suppress(*_TRANSFER_ERRORS), TemporaryFile() as work:
@@ -142,5 +142,5 @@ def _outlines_from(worker: subprocess.Popen[bytes] | None) -> list[Outline] | No
 if __name__ == "__main__":
     gc.disable()
     sys.stdout.buffer.write(
-        msgspec.msgpack.encode(_parse(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[Text])))
+        msgspec.msgpack.encode(_parse(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[SqlText])))
     )

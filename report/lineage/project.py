@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from report.lineage.outline import Name, Outline, Query, Text
+from report.lineage.outline import Name, Outline, Query, SqlText
 from report.lineage.outlines import Outliner
 from report.lineage.relation import Relation, derived, merged
 from report.lineage.resolver import Resolver
@@ -45,7 +45,7 @@ def trace_project(
     nodes = {key: node for key, node in nodes.items() if node.kind in TABLE_KINDS}
     tables = {key: tables.get(key, TableSql()) for key in nodes}
     reasons = {key: _why_not_parsed(nodes[key], table.sql) for key, table in tables.items()}
-    texts = {key: Text(table.sql, table.dialect) for key, table in tables.items() if reasons[key] is None}
+    texts = {key: SqlText(table.sql, table.dialect) for key, table in tables.items() if reasons[key] is None}
     outliner.prepare(texts.values())
     return _Project(nodes, tables).trace({key: reasons[key] or outliner.outline(texts[key]) for key in nodes})
 

@@ -4,7 +4,7 @@ import pytest
 from support.lineage import project
 
 from report.lineage import outlines, parser
-from report.lineage.outline import Text
+from report.lineage.outline import SqlText
 from report.lineage.outlines import Outliner
 from report.lineage.project import trace_project
 
@@ -16,7 +16,7 @@ QUERIES = (
     "select a from t union all by name select c from u",
     "select (",
 )
-TEXTS = [Text(sql, "duckdb") for sql in QUERIES]
+TEXTS = [SqlText(sql, "duckdb") for sql in QUERIES]
 EXPECTED = {text: parser.outline_of(text.sql, text.dialect) for text in TEXTS}
 
 
@@ -30,7 +30,7 @@ def outlines_of(texts, cache_file=None):
 def parsed(monkeypatch):
     """The texts that this process parses."""
     texts, outline_of = [], parser.outline_of
-    monkeypatch.setattr(parser, "outline_of", lambda *text: texts.append(Text(*text)) or outline_of(*text))
+    monkeypatch.setattr(parser, "outline_of", lambda *text: texts.append(SqlText(*text)) or outline_of(*text))
     return texts
 
 
@@ -45,7 +45,7 @@ def test_each_distinct_text_is_parsed_once_and_the_cache_changes_nothing(tmp_pat
 def test_a_new_text_dialect_or_parser_is_parsed_again(tmp_path, parsed, monkeypatch):
     outlines_of(TEXTS, tmp_path / "cache")
     parsed.clear()
-    changed = [Text("select 1", "duckdb"), Text(QUERIES[0], "tsql")]
+    changed = [SqlText("select 1", "duckdb"), SqlText(QUERIES[0], "tsql")]
     outlines_of([*TEXTS, *changed], tmp_path / "cache")
     monkeypatch.setattr(outlines, "_parser_version", lambda: "newer")
     outlines_of(TEXTS, tmp_path / "cache")
@@ -76,7 +76,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, path):
 
 
 def test_text_that_is_not_valid_unicode_is_outlined(tmp_path):
-    text = Text('select 1 as "\ud800"', "duckdb")
+    text = SqlText('select 1 as "\ud800"', "duckdb")
     assert outlines_of([text], tmp_path / "cache") == {text: parser.outline_of(text.sql, text.dialect)}
 
 
