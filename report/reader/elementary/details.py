@@ -142,8 +142,11 @@ def _by_execution(records: list[Record], subject: str, wanted: pd.DataFrame) -> 
 
 
 def _distinct(records: list[Record]) -> list[Record]:
-    by_content = {repr(record.row): record for record in records}
-    return [by_content[content] for content in sorted(by_content)]
+    """Their whole text is long, so it is compared only where they have no distinct ids."""
+    by_key = {record["id"]: record for record in records}
+    if len(by_key) < len(records):
+        by_key = {f"{record['id']} {record.row!r}": record for record in records}
+    return [by_key[key] for key in sorted(by_key)]
 
 
 def _test_detail(rows: list[Record]) -> Detail:
