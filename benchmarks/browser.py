@@ -23,13 +23,16 @@ VIEWS = (
 ITEMS = {"run": "runs", "incident": "incidents", "story": "stories", "slo": "slos", "test": "tests", "table": "tables"}
 # The slip finds nothing, which makes the page look for what was meant.
 KEYS = (*"ordersz", "Backspace", *" status:fail")
-# Every tab in turn, and then rows, the theme and the help.
-SHORTCUTS = (*"23456781", *"3jjktt?", "Escape")
+# Rows, the theme and the help, and then the other tabs.
+SHORTCUTS = (*"3jjktt?", "Escape", *"2456781")
 
 # A frame's timer task runs once that frame has been painted.
 WATCH = """
   const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
-  const shown = () => new Promise((done) => addEventListener("viewshown", done, { once: true })).then(painted);
+  const shown = () => new Promise((done, fail) => {
+    addEventListener("viewshown", done, { once: true });
+    setTimeout(fail, 30000, new Error("No view was shown."));
+  }).then(painted);
   window.readyAt = shown();
   window.tasks = [];
   new PerformanceObserver((seen) => tasks.push(...seen.getEntries())).observe({ type: "longtask", buffered: true });
