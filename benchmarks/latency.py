@@ -3,29 +3,22 @@
 import argparse
 import tempfile
 import time
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from benchmarks.cases import CASES, END, load
-from benchmarks.postgres import OWN_SCHEMA, parse_with_server, temporary_postgres
+from benchmarks.postgres import OWN_SCHEMA, parse_with_server, print_cases
 from benchmarks.proxy import Traffic, proxy
-from benchmarks.timing import DQREPORT, print_heading, print_row, run
+from benchmarks.timing import DQREPORT, run
 
-COLUMNS = (
-    "Case".ljust(max(map(len, CASES))),
-    *("Connections", "Queries", "Round trips", "No delay (s)", "With delay (s)", "Added / delay"),
-)
+COLUMNS = (*("Connections", "Queries", "Round trips", "No delay (s)", "With delay (s)", "Added / delay"),)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    print_heading(COLUMNS)
-    with nullcontext(arguments.url) if arguments.url else temporary_postgres() as server:
-        for name in arguments.cases:
-            with tempfile.TemporaryDirectory() as folder:
-                print_row([name, *measure(name, server.replace("{case}", name), Path(folder), arguments)], COLUMNS)
+    print_cases(arguments, COLUMNS, partial(measure, arguments))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -37,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     return parse_with_server(parser)
 
 
-def measure(name: str, server: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
+def measure(arguments: argparse.Namespace, name: str, server: str, folder: Path) -> list[str]:
     case, schema = CASES[name], arguments.loaded or OWN_SCHEMA
     if not arguments.loaded:
         load(case, server, schema, folder, until_today=False)

@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from statistics import median
@@ -14,25 +14,17 @@ from statistics import median
 import sqlalchemy as sa
 
 from benchmarks.cases import CASES, END, load
-from benchmarks.postgres import OWN_SCHEMA, parse_with_server, temporary_postgres
+from benchmarks.postgres import OWN_SCHEMA, parse_with_server, print_cases
 from benchmarks.proxy import proxy
-from benchmarks.timing import DQREPORT, Command, print_heading, print_row, run
+from benchmarks.timing import DQREPORT, Command, run
 
-COLUMNS = (
-    "Case".ljust(max(map(len, CASES))),
-    *("Full queries", "Quiet queries", "Report (s)", "Full (s)", "Quiet (s)", "Quiet / report"),
-)
+COLUMNS = (*("Full queries", "Quiet queries", "Report (s)", "Full (s)", "Quiet (s)", "Quiet / report"),)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    print_heading(COLUMNS)
-    with nullcontext(arguments.url) if arguments.url else temporary_postgres() as server, webhook() as hook:
-        for name in arguments.cases:
-            with tempfile.TemporaryDirectory() as folder:
-                print_row(
-                    [name, *measure(name, server.replace("{case}", name), hook, Path(folder), arguments)], COLUMNS
-                )
+    with webhook() as hook:
+        print_cases(arguments, COLUMNS, partial(measure, arguments, hook))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -43,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     return parse_with_server(parser)
 
 
-def measure(name: str, server: str, hook: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
+def measure(arguments: argparse.Namespace, hook: str, name: str, server: str, folder: Path) -> list[str]:
     case, schema = CASES[name], arguments.loaded or OWN_SCHEMA
     if not arguments.loaded:
         load(case, server, schema, folder, until_today=False)

@@ -1,4 +1,4 @@
-"""A Postgres server that lasts as long as one benchmark."""
+"""The Postgres server of a benchmark: the user's, or one that lasts as long as it does."""
 
 import argparse
 import os
@@ -6,9 +6,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+
+from benchmarks.timing import print_heading, print_row
 
 # Loading empties the tables, so it never uses a name that a real schema would have.
 OWN_SCHEMA = "dqreport_benchmark"
@@ -48,3 +50,15 @@ def parse_with_server(parser: argparse.ArgumentParser) -> argparse.Namespace:
     if arguments.loaded and not arguments.url:
         parser.error("--loaded needs --url")
     return arguments
+
+
+def print_cases(
+    arguments: argparse.Namespace, columns: Sequence[str], measure: Callable[[str, str, Path], list[str]]
+) -> None:
+    """Print a row for each case. `measure` gets its name, the server's URL and an empty folder."""
+    columns = ("Case".ljust(max(map(len, arguments.cases))), *columns)
+    print_heading(columns)
+    with nullcontext(arguments.url) if arguments.url else temporary_postgres() as server:
+        for name in arguments.cases:
+            with tempfile.TemporaryDirectory() as folder:
+                print_row([name, *measure(name, server.replace("{case}", name), Path(folder))], columns)

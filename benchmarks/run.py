@@ -6,19 +6,18 @@ import shutil
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
 from benchmarks.cases import CASES, END, expected_tests, load
 from benchmarks.edr import Edr
-from benchmarks.postgres import OWN_SCHEMA, temporary_postgres
-from benchmarks.timing import DQREPORT, Command, peak_megabytes, print_heading, print_row, run
+from benchmarks.postgres import OWN_SCHEMA, parse_with_server, print_cases
+from benchmarks.timing import DQREPORT, Command, peak_megabytes, run
 
 COLUMNS = (
-    "Case".ljust(max(map(len, CASES))),
     *("Tests", "Floor (s)", "Cold (s)", "Next night (s)", "Cold / floor", "Next night / floor"),
     *("Memory (MB)", "File (MB)", "edr (s)", "edr / next night"),
 )
@@ -28,11 +27,7 @@ CASES_FOR_EDR = ("1", "25")
 
 def main() -> None:
     arguments = parse_arguments()
-    print_heading(COLUMNS)
-    with nullcontext(arguments.url) if arguments.url else temporary_postgres() as server:
-        for name in arguments.cases:
-            with tempfile.TemporaryDirectory() as folder:
-                print_row([name, *measure(name, server.replace("{case}", name), Path(folder), arguments)], COLUMNS)
+    print_cases(arguments, COLUMNS, partial(measure, arguments))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -42,15 +37,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--runs", type=int, default=5, help="how many runs each median is of")
     parser.add_argument("--edr", type=Path, help="the edr program, in a virtual environment with dbt-postgres")
-    parser.add_argument("--url", help="use this Postgres, not a temporary one; {case} in it stands for the case")
-    parser.add_argument("--loaded", metavar="SCHEMA", help="with --url: load nothing into it, and read this schema")
-    arguments = parser.parse_args()
-    if arguments.loaded and (arguments.edr or not arguments.url):
-        parser.error("--loaded needs --url, and cannot be given with --edr")
+    arguments = parse_with_server(parser)
+    if arguments.loaded and arguments.edr:
+        parser.error("--loaded cannot be given with --edr")
     return arguments
 
 
-def measure(name: str, server: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
+def measure(arguments: argparse.Namespace, name: str, server: str, folder: Path) -> list[str]:
     case, schema = CASES[name], arguments.loaded or OWN_SCHEMA
     target = str(folder / "warehouse.duckdb") if case.on_duckdb else server
     edr = Edr(arguments.edr, server, schema, folder) if arguments.edr and name in CASES_FOR_EDR else None
