@@ -26,7 +26,7 @@ def main() -> None:
 
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         draw(browser, report, "overview.png", 1280, 1072)
-        draw(browser, f"{report}#/lineage", "lineage.png", 1280, 650)
+        draw(browser, f"{report}#/lineage", "lineage.png", 1760, 900)
         draw(browser, alert, "alert.png", 700, 430)
 
 
