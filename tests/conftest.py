@@ -1,16 +1,33 @@
 """Servers and data that many tests share. Under pytest-xdist each worker has its own."""
 
+import gc
+import sqlite3
 import sys
 from functools import cache
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 sys.path.insert(0, str(Path(__file__).parent))
 
 from support.captures import load_capture
 from support.postgres import running_postgres
 from support.tds import running_stand_in
+
+# By default, Python searches all the imported libraries for cycles again and again.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@sa.event.listens_for(sa.Engine, "connect")
+def _skip_waiting_for_the_disk(connection, record):
+    """Only a power cut would show the difference."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous = OFF")
 
 
 @pytest.fixture(scope="session", autouse=True)

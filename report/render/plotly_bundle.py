@@ -1,6 +1,7 @@
 """Plotly's JavaScript, read from the installed package without importing it, because that is slow."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,7 +15,9 @@ class PlotlyBundle:
     policy_hash: str
 
 
+@cache
 def pack_plotly() -> PlotlyBundle:
+    """Compressing takes longer than a small report, so a program that builds several does it once."""
     spec = find_spec("plotly")
     if spec is None or spec.origin is None:
         raise ReportError("The plotly package is not installed. Install it with `pip install plotly`.")

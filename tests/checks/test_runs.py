@@ -150,7 +150,10 @@ def test_a_stopped_run_is_aborted_and_keeps_what_had_finished(shop, store, run, 
             for line in run("check", "--status", *shop.flags).stdout.splitlines()
         ]
 
+    # A shell starts a background job with SIGINT ignored, which its children inherit unless it has a handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([sys.executable, "-m", "report", "check", *shop.flags]) as process:
+        signal.signal(signal.SIGINT, inherited)
         try:
             assert any(time.sleep(0.1) or states() == ["running,", "pass", "running", "queued"] for _ in range(300))
             during = build_report(**shop.settings)

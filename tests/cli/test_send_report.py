@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from support.scenario import AS_OF, SCHEMA, _pack_plotly_once, at, readable
+from support.scenario import AS_OF, SCHEMA, at, readable
 from support.servers import smtp_server
 
 from report import DeliveryError, UsageError, send_report
@@ -24,8 +24,7 @@ def where(scenario):
     orders, visits = scenario.model("orders", tags=["finance"]), scenario.model("visits", tags=["web"])
     scenario.night().result(scenario.test("ids", orders), "fail", sample=[{"id": "sample-cell"}])
     scenario.night().result(scenario.test("sessions", visits), "pass")
-    with patch("report.commands.analysis.pack_plotly", _pack_plotly_once):
-        yield {"url": f"duckdb:///{scenario.write()}", "schema": SCHEMA, "as_of": AS_OF.isoformat()}
+    return {"url": f"duckdb:///{scenario.write()}", "schema": SCHEMA, "as_of": AS_OF.isoformat()}
 
 
 @pytest.fixture

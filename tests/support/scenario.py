@@ -16,7 +16,6 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from unittest.mock import patch
 
 import duckdb
 import pytest
@@ -30,7 +29,6 @@ from report.config import given_settings
 from report.reader.assembly import assemble
 from report.reader.elementary.schema import require_elementary
 from report.reader.elementary.source import ElementarySource
-from report.render.plotly_bundle import pack_plotly
 from report.render.summary import render_json
 
 # A Sunday morning, six hours after the last nightly run.
@@ -41,9 +39,8 @@ PACKAGE = "shop"
 _UNREAD_TABLES = ("data_monitoring_metrics", "dbt_metrics", "schema_columns_snapshot")
 _DATA_BLOCK = re.compile(r'(?<=<script type="application/gzip" id="data-)([\w-]+)">([^<]*)')
 
-# Starting DuckDB and compressing Plotly would each take longer than a whole scenario.
+# Starting DuckDB takes as long as writing a scenario.
 _writer = cache(lambda: duckdb.connect(config={"threads": 1}))
-_pack_plotly_once = cache(pack_plotly)
 
 
 @pytest.fixture
@@ -104,8 +101,7 @@ def readable(page):
 def write_outputs(folder, **arguments):
     """The path of the page that build_report writes into the folder, with its JSON beside it."""
     paths = {"file_path": folder / "report.html", "json_path": folder / "report.json", "config_dir": folder}
-    with patch("report.commands.analysis.pack_plotly", _pack_plotly_once):
-        return build_report(**paths | arguments).path
+    return build_report(**paths | arguments).path
 
 
 def outputs_text(page):
