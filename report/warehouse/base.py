@@ -70,10 +70,11 @@ class LockedError(QueryError):
     """A query gave up waiting for a lock. The message quotes no data."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _StoredTable:
     name: str
     column_types: dict[str, str]
+    clause: sa.TableClause | None = None
 
 
 class Warehouse(ABC):
@@ -169,8 +170,11 @@ class Warehouse(ABC):
     def table(self, name: str) -> sa.TableClause:
         """Return one of the tables in `columns()`, spelled as it is stored but with lower-case keys in `.c`."""
         stored = self._catalog()[name]
-        columns = (_keyed_column(column, quote=True) for column in stored.column_types)
-        return sa.table(sa.quoted_name(stored.name, quote=True), *columns, schema=self._qualify(self.schema))
+        if stored.clause is None:
+            columns = (_keyed_column(column, quote=True) for column in stored.column_types)
+            quoted = sa.quoted_name(stored.name, quote=True)
+            stored.clause = sa.table(quoted, *columns, schema=self._qualify(self.schema))
+        return stored.clause
 
     def elementary_schemas(self) -> list[str]:
         """List every schema of the database that holds Elementary's tables. The same query reads their columns."""
