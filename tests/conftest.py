@@ -3,9 +3,11 @@
 import gc
 import sqlite3
 import sys
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
+import duckdb
 import pytest
 import sqlalchemy as sa
 
@@ -17,6 +19,11 @@ from support.tds import running_stand_in
 
 # By default, Python searches all the imported libraries for cycles again and again.
 gc.set_threshold(50_000)
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take a file at a time, and finish together if the last files are short."""
+    items.sort(key=lambda item: item.path.parent.name == "render")
 
 
 def pytest_collection_finish():
@@ -46,7 +53,16 @@ def postgres_server():
 @pytest.fixture(scope="session")
 def capture_duckdb(tmp_path_factory):
     """A function from a capture's name to a DuckDB file. Tests share the file, so copy it before changing it."""
-    return cache(lambda name: load_capture(name, tmp_path_factory.mktemp("capture") / "harbor.duckdb"))
+
+    @cache
+    def load(name):
+        path = load_capture(name, tmp_path_factory.mktemp("capture") / "harbor.duckdb")
+        # While it is held open, those who read it share one running DuckDB.
+        held.enter_context(duckdb.connect(path, read_only=True))
+        return path
+
+    with ExitStack() as held:
+        yield load
 
 
 @pytest.fixture(scope="session")

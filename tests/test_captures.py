@@ -204,9 +204,14 @@ def test_the_stored_personal_address_is_withheld_even_when_samples_are_asked_for
     assert CANARY in changed(name, pii_tags=[])[1]
 
 
-@pytest.mark.parametrize("statement", ["drop table", "delete from"])
-@pytest.mark.parametrize("table", LIKELY_SETTINGS)
-@pytest.mark.parametrize("name", CAPTURE_NAMES)
+@pytest.mark.parametrize(
+    ("name", "statement", "table"),
+    [
+        *(("harbor-0.25", "delete from", table) for table in LIKELY_SETTINGS),
+        *(("harbor-0.16", "drop table", table) for table in LIKELY_SETTINGS),
+        ("harbor-0.16", "delete from", "dbt_exposures"),
+    ],
+)
 def test_without_any_one_table_the_rest_is_reported_with_a_notice(name, table, statement, changed):
     document, text = changed(name, f"{statement} {table}")
     expected = expected_of(name)

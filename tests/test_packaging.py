@@ -6,39 +6,31 @@ import subprocess
 import sys
 import tarfile
 import venv
+import zipfile
 from pathlib import Path
-
-import pytest
 
 from fixtures import SCHEMA
 
 CHECKOUT = Path(__file__).parents[1]
+PACKED_FOLDERS = ("report", "templates", "static", "fixtures")
 
 
-@pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    """Shared, so that the dependencies are installed once."""
-    folder = tmp_path_factory.mktemp("environment")
-    venv.create(folder, symlinks=True)
-    return folder
-
-
-def wheel(folder):
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, CHECKOUT], check=True)
-    with tarfile.open(next(folder.glob("*.tar.gz"))) as sdist:
+def test_a_wheel_built_from_the_sdist_holds_every_file(tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, CHECKOUT], check=True)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
         assert [name for name in sdist.getnames() if "fixtures/captures" in name] == []
-    return next(folder.glob("*.whl"))
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *PACKED_FOLDERS, ":!fixtures/captures"]
+    names = subprocess.check_output(listing, cwd=CHECKOUT, text=True).splitlines()
+    assert packed == {f"report/{name.removeprefix('report/')}" for name in names if (CHECKOUT / name).exists()}
 
 
-def last_commit(folder):
-    return f"git+{CHECKOUT.as_uri()}"
-
-
-@pytest.mark.parametrize("source", [wheel, last_commit])
-def test_an_installed_copy_runs_demo_and_report(source, environment, tmp_path):
+def test_the_last_commit_once_installed_runs_demo_and_report(tmp_path):
+    venv.create(environment := tmp_path / "environment", symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin" / "python", "--disable-pip-version-check"]
-    subprocess.run([*pip, "uninstall", "--yes", "dqreport"], check=True)
-    subprocess.run([*pip, "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", source(tmp_path)], check=True)
+    source = f"git+{CHECKOUT.as_uri()}"
+    subprocess.run([*pip, "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", source], check=True)
     assert not list(environment.glob("lib/*/site-packages/fixtures"))
     package = next(environment.glob("lib/*/site-packages/report"))
     assert (package / "py.typed").is_file()

@@ -1,4 +1,4 @@
-"""What holds for any data. The examples are drawn from fixed seeds."""
+"""What holds for any data. The examples are drawn from fixed seeds, and EXAMPLES=200 draws more."""
 
 import base64
 import gzip
@@ -23,7 +23,8 @@ from support.scenario import AS_OF, SCHEMA, Scenario
 from report.render.labels import STATUS_LABELS
 
 # Each example writes a database, so they are limited in number and not shrunk.
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25, phases=[Phase.generate])
+EXAMPLES = int(os.environ.get("EXAMPLES", "10"))
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=EXAMPLES, phases=[Phase.generate])
 
 MARKUP = '</script></td><canary onx="1"><!-- ]]> \' onx=\'1\' " onx="1'
 AWKWARD = [

@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import duckdb
 import pytest
 from support.scenario import AS_OF, at, outputs_text, write_outputs
 
@@ -21,7 +20,7 @@ def project(scenario, shop):
     orders = scenario.model("fct_orders", alias="orders", owner=["@ana"], **place)
     scenario.model("people", tags=["PII"], **place)
     scenario.nights(scenario.test("ids", orders), "pass pass")
-    with duckdb.connect(scenario.write()) as database:
+    with scenario.connect() as database:
         database.execute(
             "create schema gold; create table gold.orders as select null::int as id, 'plain-cell' as note;"
             f"create table gold.people as select null::int as id, '{CANARY}' as email, 98765 as salary;"
@@ -94,7 +93,7 @@ def test_nor_does_what_is_built_from_it_or_any_value_without_samples(scenario, s
     place = {"database_name": "scenario", "schema_name": "gold"}
     scenario.model("copied", scenario.model("people", tags=["pii"], **place), **place)
     scenario.model("plain", **place)
-    with duckdb.connect(scenario.write()) as database:
+    with scenario.connect() as database:
         database.execute(f"create schema gold; create table gold.copied as select null::int id, '{CANARY}' email")
         database.execute("create table gold.plain as from gold.copied")
     for table, flags in (("copied", []), ("plain", ["--disable-samples"])):
@@ -113,7 +112,7 @@ def test_a_check_is_private_below_a_mark_whichever_columns_its_table_takes(scena
     scenario.night(1).build(people, compiled_code="select id, note, email from raw.people")
     scenario.night(1).build(notes, compiled_code="select id, note from scenario.gold.people")
     scenario.night().result(scenario.test("ids", notes), "fail", sample=[{"note": "dbt-cell"}])
-    with duckdb.connect(scenario.write()) as database:
+    with scenario.connect() as database:
         database.execute("create schema gold; create table gold.notes as select null::int id, 'check-cell' note")
     project = type(shop)("scenario", url=f"duckdb:///{scenario.write()}", as_of=at(hours=1).isoformat())
     project.write(FAILING | {"table": "DB.gold.notes"})

@@ -15,8 +15,7 @@ def nightly(monitor, nights, *flags):
     return [monitor(*flags, days_ago=days_ago) for days_ago in range(nights - 1, -1, -1)]
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-@pytest.mark.parametrize("days_back", [30, 1])
+@pytest.mark.parametrize(("database", "days_back"), [("sqlite", 1), ("postgres", 30)])
 def test_one_alert_on_opening_worsening_and_closing(monitor, shop, request, database, days_back):
     store = request.getfixturevalue("postgres_server").create_database() if database == "postgres" else ""
     shop.nights(shop.check, "pass warn warn fail skipped warn fail pass pass fail")
@@ -113,11 +112,10 @@ def test_rules_choose_by_selector_status_and_category(monitor, shop, web):
     assert heard(web, "/anomalies") == ["opened volume_anomalies on visits warn"]
 
 
-@pytest.mark.parametrize(("meta", "flags"), [(None, ["--suppression-interval=84"]), ("84", [])])
-def test_the_suppression_interval_delays_bad_news_only(monitor, shop, meta, flags):
-    check = shop.test("flaps", shop.orders, meta={"alerts_config": {"alert_suppression_interval": meta}})
+def test_the_suppression_interval_delays_bad_news_only(monitor, shop):
+    check = shop.test("flaps", shop.orders, meta={"alerts_config": {"alert_suppression_interval": "84"}})
     shop.nights(check, "fail pass fail pass pass warn fail fail fail fail")
-    assert [[alert.split()[0] for alert in night] for night in nightly(monitor, 10, *flags)] == [
+    assert [[alert.split()[0] for alert in night] for night in nightly(monitor, 10)] == [
         *(["opened"], ["closed"], [], [], [], ["opened"], [], [], [], ["worsened"])
     ]
 

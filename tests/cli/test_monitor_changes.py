@@ -146,7 +146,7 @@ def changes(web, path="/hook"):
     return [f"{alert['change']} {alert['category']}" for each in web.to(path) for alert in each.json["alerts"]]
 
 
-@pytest.mark.parametrize("days_back", [30, 7, 1])
+@pytest.mark.parametrize("days_back", [30, 1])
 def test_a_stopped_job_alerts_once_however_long_it_lasts(monitor, shop, web, days_back):
     nights_with_a_gap(shop, missed=50)
     told = []

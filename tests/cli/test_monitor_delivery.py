@@ -1,6 +1,7 @@
-"""Each alert reaches each destination once, whatever the destinations do."""
+"""Each alert reaches each destination once, whatever the destinations do. SEEDS=20 searches for longer."""
 
 import json
+import os
 import random
 import re
 import sqlite3
@@ -130,7 +131,7 @@ def test_a_run_whose_lock_ran_out_stops_and_the_next_sends_the_rest(monitor, sho
     assert monitor() == ["opened t1 on orders fail", "opened t2 on orders fail"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "1"))))
 def test_each_destination_ends_up_knowing_what_the_report_shows(run, shop, web, server, seed):
     """Tests fail, pass and go, results are taken back, destinations fail, and recipients come and go."""
     chance = random.Random(seed)

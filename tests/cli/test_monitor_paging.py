@@ -13,6 +13,9 @@ SERVICES = {
     "opsgenie": ("opsgenie_api_key", GENIE_KEY, "opsgenie_api_url", ""),
     "jsm": ("opsgenie_api_key", GENIE_KEY, "opsgenie_api_url", f"{JSM}/v2/alerts"),
 }
+# When to page is decided alike for all services, so only tests of what is sent meet each one.
+every_service = pytest.mark.parametrize("page", SERVICES, indirect=True)
+each_key = pytest.mark.parametrize("page", ["pagerduty", "opsgenie"], indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +26,7 @@ def pauses(monkeypatch):
     return taken
 
 
-@pytest.fixture(params=SERVICES)
+@pytest.fixture
 def page(request, monitor, web, monkeypatch):
     """Runs `monitor` for one service, and gives the pages that are then open."""
 
@@ -31,7 +34,8 @@ def page(request, monitor, web, monkeypatch):
         monitor(*flags, to=None, **options)
         return list(web.pagers.open.values())
 
-    page.service, (page.setting, page.key, url_setting, path) = request.param, SERVICES[request.param]
+    page.service = getattr(request, "param", "pagerduty")
+    page.setting, page.key, url_setting, path = SERVICES[page.service]
     monkeypatch.setenv(f"DQREPORT_{page.setting.upper()}", page.key)
     monkeypatch.setenv(f"DQREPORT_{url_setting.upper()}", web.url + path)
     return page
@@ -41,6 +45,7 @@ def level(page):
     return page.get("priority") or page["payload"]["severity"]
 
 
+@every_service
 def test_one_page_follows_an_incident_from_start_to_end(page, shop, web):
     shop.nights(shop.check, "warn fail pass fail")
     (warned,) = page("--report-url=https://example.com/dq/", days_ago=3)
@@ -55,6 +60,7 @@ def test_one_page_follows_an_incident_from_start_to_end(page, shop, web):
     assert (len(page()), len(set(web.pagers.opened))) == (1, 2)
 
 
+@each_key
 def test_a_fix_and_a_new_failure_in_one_run_replace_the_page(page, shop, web):
     shop.nights(shop.check, "fail pass fail")
     page(days_ago=2)
@@ -98,6 +104,7 @@ def test_each_incident_is_sent_and_recorded_alone(page, shop, web):
     assert (len(page("--group-by=all")), len(web.requests)) == (3, 1)
 
 
+@every_service
 def test_the_test_leaves_nothing_open(page, web):
     web.pagers.delay = 2
     page("--test")
@@ -105,6 +112,7 @@ def test_the_test_leaves_nothing_open(page, web):
     assert (web.pagers.opened, web.pagers.open) == (["dqreport-test"], {})
 
 
+@every_service
 def test_long_text_fits_and_stays_text(page, shop):
     test = shop.test("<b>é" * 900, shop.orders, description="Over **250 euro**. " + "long " * 9000)
     shop.nights(test, "error", message="x" * 100_000)
@@ -113,7 +121,6 @@ def test_long_text_fits_and_stays_text(page, shop):
     assert page.service == "pagerduty" or "<b>" not in str(sent)
 
 
-@pytest.mark.parametrize("page", ["pagerduty"], indirect=True)
 def test_a_flood_is_paced_and_a_429_is_waited_out(page, shop, web, pauses):
     for number in range(REQUESTS_A_MINUTE + 1):
         shop.nights(shop.test(f"t{number}", shop.orders), "fail")
@@ -122,6 +129,7 @@ def test_a_flood_is_paced_and_a_429_is_waited_out(page, shop, web, pauses):
     assert pauses[0] == 30 and len(pauses) == 2 and pauses[1] <= 60
 
 
+@each_key
 def test_the_key_is_in_no_preview_store_or_error(page, monitor, shop, web, monkeypatch):
     shop.nights(shop.check, "fail pass")
     page("--dry-run=previews", days_ago=1)
@@ -134,6 +142,7 @@ def test_the_key_is_in_no_preview_store_or_error(page, monitor, shop, web, monke
     assert "*****" in monitor.result.output and "a-wrong-key" not in monitor.result.output
 
 
+@each_key
 def test_a_rule_pages_for_what_it_matches(page, shop, monkeypatch):
     monkeypatch.delenv(f"DQREPORT_{page.setting.upper()}")
     Path("dqreport.yml").write_text(f"alerts:\n  rules: [{{status: fail, {page.setting}: {page.key}}}]")
@@ -142,6 +151,7 @@ def test_a_rule_pages_for_what_it_matches(page, shop, monkeypatch):
     assert ["ids on orders" in str(each) for each in page()] == [True]
 
 
+@each_key
 def test_send_report_pages_nobody(page, run, shop, web):
     shop.nights(shop.check, "fail")
     command = ["send-report", f"--url=duckdb:///{shop.write()}", f"--schema={SCHEMA}", f"--webhook-url={web.url}/hook"]

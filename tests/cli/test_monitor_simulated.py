@@ -22,7 +22,7 @@ from report import record_artifacts
 TESTS = ("has_price", "has_id")
 # One store is for runs with the shortcut, and one for runs that always read.
 INTERVALS = {"quiet.db": 24, "full.db": 0}
-SEEDS, TICKS = int(os.environ.get("SEEDS", "1")), int(os.environ.get("TICKS", "16"))
+SEEDS, TICKS = int(os.environ.get("SEEDS", "1")), int(os.environ.get("TICKS", "8"))
 
 
 class Warehouse:

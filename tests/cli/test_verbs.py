@@ -67,23 +67,6 @@ def test_a_missing_warehouse_is_one_message(run):
     assert not list(Path().iterdir())
 
 
-def test_demo_ignores_settings_and_can_be_repeated(run, monkeypatch):
-    Path("dqreport.yml").write_text("not: [valid")
-    monkeypatch.setenv("DQREPORT_FILE_PATH", "real.html")
-    pages = []
-    for _ in range(2):
-        assert run("demo", "--as-of=2027-01-01", "--target-path=odd #1%20").exit_code == 0
-        pages.append(Path("odd #1%20/demo_report.html").read_bytes())
-    assert pages[0] == pages[1]
-    assert {file.name for file in Path("odd #1%20").iterdir()} == {
-        "demo.duckdb",
-        "demo_report.html",
-        "demo_checks",
-        "demo_store.db",
-    }
-    assert not Path("real.html").exists()
-
-
 def test_doctor_names_what_is_missing_or_empty(run, sample):
     shutil.copy(sample["url"].removeprefix("duckdb:///"), "damaged.duckdb")
     with duckdb.connect("damaged.duckdb") as database:

@@ -397,7 +397,7 @@ def test_one_real_report_with_a_public_place_has_values_anywhere_only_on_request
     assert holding == (asked if disable_samples is False else set())
 
 
-@pytest.fixture(params=["folder", "s3", "azure", "onelake"])
+@pytest.fixture
 def new_site(request, tmp_path):
     """It gives a function that gives the publishers of one new site."""
 
@@ -416,7 +416,16 @@ def new_site(request, tmp_path):
     return make
 
 
-@pytest.mark.parametrize(("paused", "rival"), [(0.25, 0), (0, 0.25), (1, 0)])
+@pytest.mark.parametrize(
+    ("new_site", "paused", "rival"),
+    [
+        # Which report wins is decided alike everywhere. Each place must then stop an older one that was paused.
+        *((place, 0.25, 0) for place in ("folder", "s3", "azure", "onelake")),
+        ("folder", 0, 0.25),
+        ("folder", 1, 0),
+    ],
+    indirect=["new_site"],
+)
 def test_the_newest_report_wins_wherever_a_publisher_is_paused(new_site, monkeypatch, paused, rival):
     """The rival runs from start to end just after one of the paused publisher's checks, the worst moment."""
     monkeypatch.setattr("report.deliver.publish.site.sleep", lambda seconds: None)

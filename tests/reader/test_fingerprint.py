@@ -1,6 +1,5 @@
 """What `monitor` sees of a change to Elementary's tables without reading them."""
 
-import duckdb
 import pytest
 from support.scenario import SCHEMA
 
@@ -29,6 +28,6 @@ def test_it_moves(scenario, change):
 
     before = taken()
     assert taken() == before
-    with duckdb.connect(scenario.write()) as database:
+    with scenario.connect() as database:
         database.execute(f"use {SCHEMA}; {change}")
     assert taken() != before

@@ -16,6 +16,8 @@ from report.reader.assembly import assemble
 from report.render.summary import render_json
 
 NIGHTS = [night["as_of"] for night in json.loads((capture_folder("orchard") / "expected.json").read_text())["nights"]]
+# Nothing happens in the nights before the first fault.
+NIGHTS = [*NIGHTS[:15:7], *NIGHTS[15:]]
 AFTER_THE_EMPTY_BUILD = "2026-12-31T10:00"
 
 

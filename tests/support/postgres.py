@@ -68,7 +68,8 @@ def running_postgres():
 
         control("initdb", "-o", "--username=postgres --auth=trust --encoding=UTF8 --locale=C --no-sync")
         (data / "pg_hba.conf").write_text(ACCESS_RULES)
-        settings = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off"
+        settings = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
+        settings += "".join(f" -c {name}=off" for name in ("fsync", "full_page_writes", "autovacuum", "jit"))
         control("start", "--log", Path(folder, "log"), "-o", settings)
         try:
             yield PostgresServer(port)

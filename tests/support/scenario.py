@@ -14,6 +14,7 @@ import base64
 import gzip
 import json
 import re
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -41,6 +42,8 @@ _DATA_BLOCK = re.compile(r'(?<=<script type="application/gzip" id="data-)([\w-]+
 
 # Starting DuckDB takes as long as writing a scenario.
 _writer = cache(lambda: duckdb.connect(config={"threads": 1}))
+# While the newest file is held open, those who read it share one running DuckDB.
+_held = ExitStack()
 
 
 @pytest.fixture
@@ -253,14 +256,22 @@ class Scenario:
         """The DuckDB file, with everything told so far."""
         path, script = self.folder / "scenario.duckdb", self.sql()
         if script != self._written:
+            _held.close()
             path.unlink(missing_ok=True)
             try:
                 with _writer().cursor() as cursor:
                     cursor.execute(f"attach {_literal(path)} as scenario (block_size 16384); use scenario; {script}")
             finally:
                 _writer().execute("detach database if exists scenario")
+            _held.enter_context(duckdb.connect(path, read_only=True))
             self._written = script
         return path
+
+    def connect(self):
+        """A connection that may change the written file."""
+        path = self.write()
+        _held.close()
+        return duckdb.connect(path)
 
     def sql(self):
         """Statements that DuckDB and Postgres both take."""
