@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -66,6 +66,14 @@ class Runner:
         self._keys: dict[TableName, list[str]] = defaultdict(list)
         # A query may read the tables of the other projects, whose marks of personal data hold here too.
         self.other_projects: Sequence[Runner] = ()
+        self._manifests: list[Runner] = []
+
+    def add_manifests(self, manifests: Iterable[dict[str, Node]]) -> None:
+        """Only their marks count. One may be out of date, so it never shows that a table is safe."""
+        self._manifests += [Runner(self._warehouse, nodes, True, self._pii_tags, None) for nodes in manifests]
+
+    def withhold_values(self) -> None:
+        self._disable_samples = True
 
     def plan(self, suite: Suite, check: Check) -> Planned:
         if check.type == "unique":
@@ -175,8 +183,8 @@ class Runner:
         return any(runner.known.named(name) for runner in (self, *self.other_projects))
 
     def _privacy(self, plan: Planned) -> Privacy:
-        """A table that another project marks as private is private here too."""
-        if any(runner._own_privacy(plan).is_private for runner in self.other_projects):
+        """A table that another project or a manifest marks as private is private here too."""
+        if any(runner._own_privacy(plan).is_private for runner in (*self.other_projects, *self._manifests)):
             return Privacy.PERSONAL_DATA
         return self._own_privacy(plan)
 

@@ -15,6 +15,7 @@ from report.checks.planning import ConnectedProject, assign, has_run_on, project
 from report.checks.runner import Runner
 from report.commands.analysis import OnStep
 from report.commands.connections import open_warehouse, readers
+from report.commands.marks import tables_in_manifests
 from report.config import Settings
 from report.config.values import suggestion
 from report.model.errors import ReportError, UsageError
@@ -73,6 +74,7 @@ def run_suites(settings: Settings, choice: Choice, on_step: OnStep) -> CheckOutc
             each for each in chosen if each.checks and (not choice.due or _may_be_due(each, project_logs, clock))
         ]
         projects = _projects(settings, warehouses, project_logs) if runnable else []
+        _add_manifests(projects, settings, store, outcome)
         sizes = {suite.name: len(set(map(suite.id_of, suite.checks)) - clashing) for suite in folders.suites}
         for suite in runnable:
             on_step(f"Planning {suite.name}")
@@ -177,6 +179,20 @@ def _projects(
     for project in projects:
         project.runner.other_projects = [each.runner for each in projects if each is not project]
     return projects
+
+
+def _add_manifests(projects: list[ConnectedProject], settings: Settings, store: Store, outcome: CheckOutcome) -> None:
+    for given, project in zip(settings.projects, projects, strict=False):
+        try:
+            manifests = tables_in_manifests(given.connection, store, has_elementary=bool(project.known))
+        except ReportError as error:
+            # dbt may be writing the file just now, which must not stop the checks.
+            outcome.notices.append(f"No samples or database errors are kept, as any table may be private. {error}")
+            for each in projects:
+                each.runner.withhold_values()
+        else:
+            for each in projects:
+                each.runner.add_manifests(manifests)
 
 
 def _may_be_due(suite: Suite, logs: Sequence[CheckLog], clock: Clock) -> bool:

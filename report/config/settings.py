@@ -79,9 +79,10 @@ class Connection:
     artifacts: tuple[Path, ...] = setting(
         ValueType("values.paths", "PATH", repeatable=True),
         "Read dbt's target folder, or a folder of copies of it, not a warehouse.",
-        (*REPORTING, *MONITOR, *RECORD, *COMPARE, *DOCTOR),
+        CONNECTING,
         default=(),
         verb_help={
+            "check": "dbt's target folder, whose manifest says which tables are private.",
             "record": "Record dbt's target folder, or a folder of copies of it.",
             "compare": "The target folder of the pull request's run.",
         },
