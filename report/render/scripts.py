@@ -1,7 +1,7 @@
 """The page's CSS and JavaScript modules, each joined into one text."""
 
 import re
-from pathlib import Path
+from posixpath import normpath
 
 from report.model.assets import asset_folder
 
@@ -16,14 +16,15 @@ def stylesheet() -> str:
 
 def script(entry_point: str) -> str:
     """Join a module with all that it imports. The modules then share a scope, so their top-level names must differ."""
-    sources: dict[Path, str] = {}
+    folder = asset_folder("static") / "js"
+    sources: dict[str, str] = {}
 
-    def add(path: Path) -> None:
-        if path not in sources:
-            source = path.read_text("utf-8")
+    def add(name: str) -> None:
+        if name not in sources:
+            source = (folder / name).read_text("utf-8")
             for imported in _IMPORT.findall(source):
-                add((path.parent / imported).resolve())
-            sources[path] = _EXPORT.sub("", _IMPORT.sub("", source))
+                add(normpath(f"{name}/../{imported}"))
+            sources[name] = _EXPORT.sub("", _IMPORT.sub("", source))
 
-    add(asset_folder("static") / "js" / entry_point)
+    add(entry_point)
     return "".join(sources.values())
