@@ -10,20 +10,12 @@ import resource
 import shutil
 import signal
 import sys
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
 
-import report.aggregator
-import report.commands.alerting
 import report.commands.analysis
-import report.commands.check
-import report.commands.monitor
-import report.commands.send
-import report.reader.elementary.source
-import report.render.page
-import report.render.summary
-import report.warehouse.postgres
 from report.cli import dqreport
 from report.render.plotly_bundle import PlotlyBundle
 
@@ -56,8 +48,10 @@ def run_with_fault(fault, arguments, at_write):
 
 
 def main(arguments):
-    # Forked runs share the imports, and without Plotly they take a fraction of a second.
+    # Without Plotly, and with all that a first run imported and compiled, a forked run takes a fraction of a second.
     report.commands.analysis.pack_plotly = lambda: PlotlyBundle("", "")
+    with chdir(shutil.copytree(".", "after-none")), suppress(SystemExit):
+        dqreport(arguments)
     outcomes = []
     for at_write, fault in enumerate(itertools.cycle(FAULTS)):
         folder = f"after-{at_write}"

@@ -15,6 +15,8 @@ def monitor(run, scenario, web):
     def monitor(*flags, days_ago=0, exit_code=0, to="/hook"):
         web.requests.clear()
         where = [f"--url=duckdb:///{scenario.write()}", f"--schema={SCHEMA}", f"--as-of={at(days=days_ago)}"]
+        # The shortcut runs out before the next night, so only today's runs pay for trying it.
+        where += ["--full-read-interval=0"] if days_ago >= 1 else []
         monitor.result = run("monitor", *where, *([f"--webhook-url={web.url}{to}"] if to else []), *flags)
         assert monitor.result.exit_code == exit_code, monitor.result.output
         return heard(web, to)
