@@ -8,7 +8,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check 
 # Python's images often set it, and then every command that a test starts compiles the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test test-browsers test-warehouses lint format bench bench-artifacts bench-lineage bench-volumes docs pictures
+.PHONY: demo quick test test-slow test-browsers test-warehouses lint format bench bench-artifacts bench-lineage bench-volumes docs pictures
 
 demo: .venv/core.installed
 	$(BIN)/dqreport demo $(ARGS)
@@ -22,7 +22,11 @@ quick: .venv/dev.installed
 test: .venv/dev.installed node_modules/.installed
 	@scripts/ensure-installed chromium git odbc postgres
 	node --test tests/js/*.test.js
-	$(PYTEST) $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/dev.installed node_modules/.installed
+	@scripts/ensure-installed chromium git odbc postgres
+	$(PYTEST) -m slow $(ARGS)
 
 # WebKit has no mode without a screen.
 test-browsers: .venv/dev.installed

@@ -31,6 +31,7 @@ def tutorial_steps(webhook, folder):
             yield from (job.split(maxsplit=5)[5] for job in jobs)
 
 
+@pytest.mark.slow
 def test_the_tutorial_ends_with_a_published_report_and_alerts(web, tmp_path):  # noqa: F811
     (tmp_path / ".venv").symlink_to(sys.prefix)
     environment = os.environ | {"PATH": f"{tmp_path}/.venv/bin{os.pathsep}{os.environ['PATH']}"}

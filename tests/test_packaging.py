@@ -9,6 +9,8 @@ import venv
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from fixtures import SCHEMA
 
 CHECKOUT = Path(__file__).parents[1]
@@ -26,6 +28,7 @@ def test_a_wheel_built_from_the_sdist_holds_every_file(tmp_path):
     assert packed == {f"report/{name.removeprefix('report/')}" for name in names if (CHECKOUT / name).exists()}
 
 
+@pytest.mark.slow
 def test_the_last_commit_once_installed_runs_demo_and_report(tmp_path):
     venv.create(environment := tmp_path / "environment", symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin" / "python", "--disable-pip-version-check"]

@@ -116,6 +116,7 @@ def test_exported_cells_stay_text_in_a_spreadsheet(visit, tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
 def test_no_view_overflows_or_has_a_fault_that_axe_finds(harbor, scheme, width):
     page = harbor("#/tests", color_scheme=scheme, width=width)

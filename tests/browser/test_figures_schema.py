@@ -1,5 +1,6 @@
 """Plotly ignores what it does not know, so a misspelt attribute would otherwise go unnoticed."""
 
+import pytest
 from support import harbor as ids
 
 # Plotly changes the objects that it is given, so each figure is checked before it is drawn.
@@ -22,6 +23,7 @@ CHECK_EACH_FIGURE = """() => {
 }"""
 
 
+@pytest.mark.slow
 def test_every_kind_of_figure_fits_plotlys_schema(harbor):
     page = harbor(height=3000)
     page.hover("#plain-trend")
