@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from report.model.history import Status
+from report.model.history import Status, is_verdict
 from report.model.horizon import Horizon
 from report.model.wording import HOUR
 
@@ -60,7 +60,7 @@ class Timeline:
     @cached_property
     def verdicts(self) -> Integers:
         """The positions of the rows that hold a verdict."""
-        return np.flatnonzero((self.status == Status.PASS) | (self.status >= Status.WARN))
+        return np.flatnonzero(is_verdict(self.status))
 
     @cached_property
     def last_of_day(self) -> Flags:

@@ -357,6 +357,11 @@ def package_of(unique_id: str) -> str:
     return unique_id.partition(".")[2].partition(".")[0]
 
 
+def is_verdict(statuses: Any) -> Any:
+    """Flag, in an array or a series, the statuses that say something of the data. A skip or an unknown one does not."""
+    return (statuses == Status.PASS) | (statuses >= Status.WARN)
+
+
 def is_build(unique_id: str) -> bool:
     """Whether an execution of it is a build, as opposed to a test. A source's id names its freshness test."""
     return kind_of(unique_id) not in TESTED_KINDS

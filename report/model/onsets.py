@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from report.model.history import Node, Status
+from report.model.history import Node, Status, is_verdict
 from report.model.wording import HOUR
 
 # Failures that begin within this time of each other may be of one night.
@@ -77,7 +77,7 @@ class Results:
     @cached_property
     def onsets(self) -> list[Onset]:
         """Oldest first."""
-        rows = np.flatnonzero((self.status == Status.PASS) | (self.status >= Status.WARN))
+        rows = np.flatnonzero(is_verdict(self.status))
         subject, status = self._subject[rows].astype(np.int64), self.status[rows]
         is_first = np.diff(subject, prepend=-1) != 0
         before = np.where(is_first, Status.PASS, np.roll(status, 1))

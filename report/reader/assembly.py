@@ -7,7 +7,7 @@ from math import inf
 import pandas as pd
 
 from report.model.executions import stack_executions
-from report.model.history import Detail, History, Node, Status, kind_of, package_of
+from report.model.history import Detail, History, Node, Status, is_verdict, kind_of, package_of
 from report.model.options import Options
 from report.model.wording import count
 from report.reader.evidence import evidence_notices, without_false_passes
@@ -127,8 +127,7 @@ def _add_sql(nodes: dict[str, Node], executions: pd.DataFrame, details: dict[Exe
 
 
 def _failing_from_the_start(executions: pd.DataFrame) -> set[str]:
-    status = executions["status"]
-    verdicts = executions.loc[(status == Status.PASS) | (status >= Status.WARN), ["subject", "status"]]
+    verdicts = executions.loc[is_verdict(executions["status"]), ["subject", "status"]]
     first = verdicts.drop_duplicates("subject")
     return set(first.loc[first["status"] != Status.PASS, "subject"])
 

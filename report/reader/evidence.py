@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from report.model.history import Node, Run, Status, Test, kind_of, parents_first
+from report.model.history import Node, Run, Status, Test, is_verdict, kind_of, parents_first
 from report.model.wording import count, moment, series
 from report.reader.executions import of_kind
 
@@ -98,8 +98,7 @@ def _within(instant: float, spans: list[Span]) -> bool:
 def _improving(executions: pd.DataFrame, unconfirmed: list[str]) -> "pd.Series[bool]":
     """Flag the results of these runs that are better than the last bad verdict of any other run."""
     doubtful, status = executions["run"].isin(unconfirmed), executions["status"]
-    is_verdict = (status == Status.PASS) | (status >= Status.WARN)
-    standing = status.where(is_verdict & ~doubtful).groupby(executions["subject"], observed=True).ffill()
+    standing = status.where(is_verdict(status) & ~doubtful).groupby(executions["subject"], observed=True).ffill()
     return doubtful & (standing >= Status.WARN) & (status < standing.clip(upper=Status.FAIL))
 
 

@@ -12,7 +12,7 @@ from report.aggregator.advice.context import AuditContext, Finding, setting
 from report.aggregator.advice.fixes import TestEntry
 from report.aggregator.incidents import FLAKY_VERDICTS
 from report.model.findings import TestState
-from report.model.history import Status
+from report.model.history import Status, is_verdict
 from report.model.wording import HOUR, count, duration, number
 
 _ELEMENTARY_SENSITIVITY = 3
@@ -45,7 +45,7 @@ def _usual_amount(test: TestState, context: AuditContext) -> float:
     """Return the median failures or age in its recent bad results that a pass followed, or 0 if none is known."""
     rows = slice(test.rows.start, test.rows.stop)
     status, amount = context.timeline.status[rows], context.timeline.amount[rows]
-    recent = np.flatnonzero((status == Status.PASS) | (status >= Status.WARN))[-FLAKY_VERDICTS:]
+    recent = np.flatnonzero(is_verdict(status))[-FLAKY_VERDICTS:]
     ended = recent[recent < np.max(recent[status[recent] == Status.PASS], initial=0)]
     bad = amount[ended[np.isin(status[ended], (Status.WARN, Status.FAIL))]]
     return float(median_high(bad[bad > 0].tolist() or [0]))
