@@ -182,17 +182,21 @@ def _projects(
 
 
 def _add_manifests(projects: list[ConnectedProject], settings: Settings, store: Store, outcome: CheckOutcome) -> None:
-    for given, project in zip(settings.projects, projects, strict=False):
-        try:
-            manifests = tables_in_manifests(given.connection, store, has_elementary=bool(project.known))
-        except ReportError as error:
-            # dbt may be writing the file just now, which must not stop the checks.
-            outcome.notices.append(f"No samples or database errors are kept, as any table may be private. {error}")
-            for each in projects:
-                each.runner.withhold_values()
-        else:
-            for each in projects:
-                each.runner.add_manifests(manifests)
+    connections = [
+        given.connection
+        for given, project in zip(settings.projects, projects, strict=False)
+        if given.connection.artifacts or not project.known
+    ]
+    try:
+        manifests = tables_in_manifests(connections, store)
+    except ReportError as error:
+        # dbt may be writing the file just now, which must not stop the checks.
+        outcome.notices.append(f"No samples or database errors are kept, as any table may be private. {error}")
+        for each in projects:
+            each.runner.withhold_values()
+    else:
+        for each in projects:
+            each.runner.add_manifests(manifests)
 
 
 def _may_be_due(suite: Suite, logs: Sequence[CheckLog], clock: Clock) -> bool:
