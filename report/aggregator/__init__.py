@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import replace
 
 from report.aggregator import causes, privacy, scores, summaries
 from report.aggregator.acknowledgements import Acknowledger
@@ -29,6 +28,7 @@ from report.aggregator.trends import daily_trend
 from report.aggregator.unmatched import check_named_items
 from report.aggregator.uptime import measure_uptime
 from report.aggregator.volumes import find_signals, latest_signals, sharp_drops
+from report.model.copying import replace
 from report.model.exposures import ExposureVerdict
 from report.model.findings import NOT_RUN, TOTALS_ORDER, Findings, Incident, Job, State, TableState, TestState
 from report.model.history import History, Run

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+
+from msgspec import Struct
 
 from report.aggregator.matching import matching_items
 from report.aggregator.selection import Project
@@ -18,8 +19,7 @@ from report.model.stories import Story
 from report.model.wording import series
 
 
-@dataclass(frozen=True)
-class Acknowledger:
+class Acknowledger(Struct, frozen=True):
     project: Project
     # The id of the story of everything that fails in the whole project, by its subject.
     failing: Mapping[str, str]

@@ -1,12 +1,13 @@
 """Each project of a report is audited by itself, since its dbt version, warehouse and habits are its own."""
 
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 from report.aggregator.advice import audit
 from report.aggregator.advice.context import AuditContext
 from report.aggregator.selection import Project, Selection
 from report.aggregator.timeline import Timeline
 from report.model.advice import RULES, Audit, Cost
+from report.model.copying import replace
 from report.model.history import History
 from report.model.options import Options
 

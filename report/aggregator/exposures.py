@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property, reduce
 from math import inf, nextafter
 from operator import or_
+
+from msgspec import Struct
 
 from report.aggregator.selection import Project
 from report.aggregator.stories.symptoms import Symptom, symptom_of
@@ -27,8 +28,7 @@ _BY_SYMPTOM: dict[Symptom, TroubleKind] = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Trouble:
+class _Trouble(Struct, frozen=True, kw_only=True):
     kind: TroubleKind
     breaks: bool
     # The exposures that it reaches, as a set of the graph's nodes.

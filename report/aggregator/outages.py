@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import inf
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from msgspec import Struct
 
 from report.aggregator.rhythm import REGULAR_DAYS, Rhythm, Scheduled, days_with_runs, observed_rhythm
 from report.aggregator.timeline import Floats, Timeline
@@ -19,8 +19,7 @@ from report.model.wording import DAY
 _ESTABLISHED_DAYS = 5
 
 
-@dataclass
-class Outage:
+class Outage(Struct):
     start: float
     # The end is infinite while the outage lasts.
     end: float

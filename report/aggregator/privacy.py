@@ -1,7 +1,6 @@
 """Withholds what the privacy policy does not let a report show, before anything can be rendered."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from report.aggregator.graph import Graph
 from report.aggregator.leftovers import Leftovers
 from report.model import withholding
+from report.model.copying import replace
 from report.model.findings import State, TableState, TestState
 from report.model.history import Detail, History, Series, Status, kind_of
 from report.model.options import Options

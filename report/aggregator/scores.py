@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 from typing import TypeVar
 
 from report.aggregator.dimensions import DIMENSIONS
+from report.model.copying import replace
 from report.model.findings import LAYERS, Score, TableState, TestState
 
 T = TypeVar("T")

@@ -1,10 +1,10 @@
 """What --select and --exclude keep."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from report.aggregator.column_flow import ColumnFlow
 from report.aggregator.graph import Graph
@@ -16,8 +16,7 @@ from report.model.options import Options
 from report.model.selectors import Selector, Term, parse_selector
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Struct, frozen=True, dict=True):
     """Every item, before any is selected."""
 
     tests: dict[str, TestState]
@@ -32,8 +31,7 @@ class Project:
         return ColumnFlow(self.graph)
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     tests: dict[str, TestState]
     tables: dict[str, TableState]
     rows: Flags

@@ -1,12 +1,12 @@
 """The latest state of every test and build."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from math import isnan
 
 import numpy as np
 
 from report.aggregator.timeline import Timeline, last_in_group
+from report.model.copying import replace
 from report.model.findings import State
 from report.model.history import STATUS_NAMES, Detail, Status
 

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from report.checks.model import Suite
 from report.config.values import suggestion
+from report.model.copying import replace
 from report.model.errors import UsageError
 
 

@@ -8,9 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from report.checks.model import Check, Suite
+from report.model.copying import replace
 from report.model.machine import this_machine
 from report.store.checks import CheckDefinition, Origin
 from report.store.tables import key as digest

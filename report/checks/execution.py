@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from msgspec import structs
 
@@ -12,6 +12,7 @@ from report.checks.model import Suite
 from report.checks.planning import Assigned
 from report.checks.runner import Planned, Runner
 from report.model import limits
+from report.model.copying import replace
 from report.model.errors import ReportError
 from report.model.schedule import next_time
 from report.model.wording import DAY

@@ -8,13 +8,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from report.checks.keys import CHECK_KEYS, INHERITED_KEYS, SCHEDULE_KEYS, SUITE_KEYS, keys_of
 from report.checks.model import ROW_COUNT_TYPES, TYPES, Check, Key, Suite
 from report.checks.readers import NUMBER
 from report.config import values
 from report.config.yamlfile import load_yaml
+from report.model.copying import replace
 from report.model.errors import ReportError, UsageError
 
 MOST_CHECKS = 5_000

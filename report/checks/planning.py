@@ -1,11 +1,12 @@
 """Gives each check of a suite to the project that it runs on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from report.checks.catalog import ProjectCatalog, projects_named, projects_with
 from report.checks.model import Check, Suite
 from report.checks.runner import Planned, Runner
+from report.model.copying import replace
 from report.model.wording import series
 
 

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import sqlalchemy as sa
@@ -15,6 +15,7 @@ from report.checks.bounds import NEVER
 from report.checks.catalog import KnownTables
 from report.checks.model import CUSTOM_TYPES, ROW_COUNT_TYPES, Check, Suite
 from report.checks.results import errored
+from report.model.copying import replace
 from report.model.errors import QueryError, ReportError
 from report.model.history import Node, Test
 from report.model.personal_data import personal_columns

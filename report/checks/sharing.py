@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from report.checks.catalog import ProjectCatalog, projects_named, projects_with
 from report.checks.definitions import Folders
+from report.model.copying import replace
 from report.store.checks import CheckDefinition, CheckLog
 
 

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from report.aggregator.alerts import filters
@@ -19,6 +19,7 @@ from report.config import Settings
 from report.deliver.alerts import AlertSender
 from report.deliver.dispatcher import Dispatcher
 from report.model.alerts import Alert, AlertSelection, Notification, Route
+from report.model.copying import replace
 from report.model.errors import ReportError
 from report.model.findings import Findings
 from report.model.wording import HOUR

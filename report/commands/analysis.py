@@ -7,7 +7,7 @@ while it does.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from report.commands.stored_checks import CheckSources, ProjectHistory, open_che
 from report.config import Settings
 from report.config.connections import ProjectConnection
 from report.model.advice import RULES, RuleSettings
+from report.model.copying import replace
 from report.model.errors import UsageError
 from report.model.options import Options
 from report.model.selectors import parse_selector, run_terms

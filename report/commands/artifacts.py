@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from report.config import Connection, Settings
+from report.model.copying import replace
 from report.model.declaration import MAX_DAYS
 from report.model.errors import ReportError
 from report.model.options import Options

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from report.checks.choice import Choice, choose
 from report.checks.definitions import Folders
 from report.checks.execution import Clock, SuiteExecution, is_due_now, record_fault, results_of
@@ -18,6 +16,7 @@ from report.commands.connections import open_warehouse, readers
 from report.commands.marks import tables_in_manifests
 from report.config import Settings
 from report.config.values import suggestion
+from report.model.copying import replace
 from report.model.errors import ReportError, UsageError
 from report.reader.elementary.tables import read_tables
 from report.store import Store, open_existing_store, open_store

@@ -1,7 +1,7 @@
 """`compare`: judge a pull request's run against a base, and write the verdict."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import ceil
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from report.commands.analysis import Analysis, OnStep, analyse
 from report.commands.recorded import open_recorded
 from report.config import Connection, Settings
 from report.deliver.files import check_writable, replace_files
+from report.model.copying import replace
 from report.model.declaration import MAX_DAYS
 from report.model.errors import ReportError, UsageError
 from report.model.history import History, kind_of, package_of

@@ -1,7 +1,6 @@
 """`demo`: build a sample warehouse, run checks on it, and write its report."""
 
 import shutil
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +13,7 @@ from report.commands.report import ReportResult, write_report
 from report.config import Connection, Settings
 from report.deliver.files import check_writable, replace_files
 from report.model.assets import asset_folder
+from report.model.copying import replace
 from report.model.errors import ReportError
 
 DAYS = 90

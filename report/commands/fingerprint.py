@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from importlib import metadata
 
 from report.commands.artifacts import suggesting_artifacts
@@ -11,6 +10,7 @@ from report.commands.stored_checks import CheckSources, open_checks
 from report.config import Connection, Settings
 from report.config.destinations import Chat, Mail, Publishing
 from report.model.alerts import Destination
+from report.model.copying import replace
 from report.model.errors import QueryError
 from report.reader.elementary.fingerprint import fingerprint
 from report.store import Store

@@ -1,7 +1,7 @@
 """`send-report`: build once, host the report, then send messages. A failed destination stops no other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from report.commands.analysis import Analysis, OnStep, analyse
@@ -14,6 +14,7 @@ from report.deliver.dispatcher import Dispatcher
 from report.deliver.files import check_writable
 from report.deliver.publish import Publisher, publishers
 from report.deliver.publish.publication import Publication
+from report.model.copying import replace
 from report.model.errors import ReportError
 from report.model.site import ArchivedReport
 from report.render.archive import render_archive, render_badges

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from report.commands.connections import open_warehouse, readers
 from report.config import Connection, Settings
+from report.model.copying import replace
 from report.model.errors import UsageError
 from report.model.history import History
 from report.model.options import DEFAULT_STORE, Options

@@ -1,11 +1,12 @@
 """The `connections` key, and the list of projects that a report covers."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from report.config import values
 from report.config.settings import Connection
+from report.model.copying import replace
 
 MAX_PROJECTS = 100
 WAYS_TO_CONNECT = ({"engine"}, {"url"}, {"profile", "profile_target", "profiles_dir"})

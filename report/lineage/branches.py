@@ -1,7 +1,6 @@
 """Compares the SQL of a branch's run with that of its base."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from report.lineage.changes import deciding_columns
@@ -9,6 +8,7 @@ from report.lineage.outlines import Outliner
 from report.lineage.revisions import find_changes, sql_owner
 from report.lineage.targets import TargetNames, without_row_limits
 from report.model import limits
+from report.model.copying import replace
 from report.model.history import History, Revision, Run, readable_tables
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}")

@@ -7,7 +7,8 @@ change.
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from report.lineage.outline import TAG, Name, Query, SqlText, Tagging
 from report.lineage.outlines import Outliner
@@ -21,8 +22,7 @@ _FILTER = "where"
 EVERYTHING = SqlChange(frozenset([ALL]), changes_rows=True)
 
 
-@dataclass(frozen=True)
-class SqlOwner:
+class SqlOwner(Struct, frozen=True):
     """The model or test whose SQL it is."""
 
     id: str

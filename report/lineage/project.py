@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from report.lineage.outline import Name, Outline, Query, SqlText
 from report.lineage.outlines import Outliner
@@ -23,8 +24,7 @@ _SAME_NAMES = ("athena", "bigquery", "clickhouse", "databricks", "duckdb", "post
 _PYTHON_MODEL = re.compile(r"^def model\(", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class TableSql:
+class TableSql(Struct, frozen=True):
     """What is known of a table beside its node."""
 
     sql: str = ""

@@ -1,22 +1,22 @@
 """A table or the result of a query, in terms of the columns of the dbt parents that it is made from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from report.model.lineage import UNLISTED, ColumnId, Link, Origins
 
 
-@dataclass(slots=True)
-class Relation:
+class Relation(Struct):
     """Origins are shared between relations, and so are never changed in place."""
 
     # Each column's name in lower case, as it is written, and its origins. Names can repeat.
-    columns: list[tuple[str, str, Origins]] = field(default_factory=list)
+    columns: list[tuple[str, str, Origins]] = []
     # The parents whose unlisted columns pass through under their own names, each with the names that do not.
-    passes: dict[str, frozenset[str]] = field(default_factory=dict)
+    passes: dict[str, frozenset[str]] = {}
     # What any further columns are made from, or None if there are none.
     unnamed: Origins | None = None
-    rows: set[ColumnId] = field(default_factory=set)
+    rows: set[ColumnId] = set()
     _by_name: dict[str, Origins] | None = None
 
     @property

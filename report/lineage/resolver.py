@@ -1,8 +1,9 @@
 """Resolves the names in one outline, given the columns of the tables that it reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Protocol
+
+from msgspec import Struct
 
 from report.lineage.outline import Cte, Input, Name, Output, Query, Star, Value
 from report.lineage.relation import Relation, derived, merged, union
@@ -36,18 +37,17 @@ class Tables(Protocol):
         """Note a column that the SQL proves a table to have."""
 
 
-@dataclass
-class SelectScope:
+class SelectScope(Struct):
     """What the expressions of one SELECT can see."""
 
     ctes: Ctes
     outer: "SelectScope | None"
-    inputs: list[tuple[Input, Relation]] = field(default_factory=list)
+    inputs: list[tuple[Input, Relation]] = []
     # The columns that USING has merged.
-    shared: dict[str, Origins] = field(default_factory=dict)
-    aliases: dict[str, Origins] = field(default_factory=dict)
+    shared: dict[str, Origins] = {}
+    aliases: dict[str, Origins] = {}
     # The listed columns of a bare star, in their order.
-    starred: list[tuple[str, str, Origins]] = field(default_factory=list)
+    starred: list[tuple[str, str, Origins]] = []
 
     def named(self, alias: str) -> Relation | None:
         for each, relation in self.inputs:

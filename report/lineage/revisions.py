@@ -1,13 +1,13 @@
 """Compares each revision of a history with the SQL before it, and traces the tests that fail."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from report.lineage.changes import EVERYTHING, SqlOwner, compare, deciding_columns
 from report.lineage.outlines import Outliner
 from report.lineage.project import TableSql
 from report.lineage.run_literals import with_earlier_literals
 from report.model import limits
+from report.model.copying import replace
 from report.model.history import History, Node, Revision, Test, readable_tables
 from report.model.sql_text import token_keys
 

@@ -1,8 +1,9 @@
 """Acknowledgements: a team's word that it knows of a failure, for a while."""
 
-from dataclasses import dataclass
 from datetime import date
 from typing import Literal
+
+from msgspec import Struct
 
 # From the mildest to the worst.
 STATUSES = ("warn", "fail", "error")
@@ -10,8 +11,7 @@ STATUSES = ("warn", "fail", "error")
 ID_PREFIXES = ("test.", "unit_test.", "check.", "job.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Acknowledgement:
+class Acknowledgement(Struct, frozen=True, kw_only=True):
     # Its position in the list, from 1.
     number: int
     # Each is an id, a name or a selector of tests or builds, or the id of a story.
@@ -26,8 +26,7 @@ class Acknowledgement:
     up_to: int | None = None
 
 
-@dataclass(frozen=True)
-class Lapse:
+class Lapse(Struct, frozen=True):
     """Why an entry that names an open incident does not cover it."""
 
     entry: Acknowledgement

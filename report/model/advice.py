@@ -1,7 +1,8 @@
 """Advice on the test suite itself: the rules in words, their settings, and what they find."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 SILENT = "Detects nothing"
 SEVERITY = "Severity"
@@ -9,14 +10,13 @@ PLACEMENT = "Placement"
 PRIVACY = "Privacy"
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     id: str
     topic: str
     title: str
     why: str
     # The numbers that dqreport.yml can change, with their defaults. `most` caps the findings that are listed.
-    tuning: Mapping[str, float] = field(default_factory=dict)
+    tuning: Mapping[str, float] = {}
 
 
 # Most serious first.
@@ -152,16 +152,14 @@ _RULES = (
 RULES = {rule.id: rule for rule in _RULES}
 
 
-@dataclass(frozen=True, kw_only=True)
-class RuleSettings:
+class RuleSettings(Struct, frozen=True, kw_only=True):
     enabled: bool = True
     # A selector of the tests and tables that the rule leaves alone.
     exclude: str | None = None
-    tuning: Mapping[str, float] = field(default_factory=dict)
+    tuning: Mapping[str, float] = {}
 
 
-@dataclass(slots=True, kw_only=True)
-class Advice:
+class Advice(Struct, kw_only=True):
     rule: str
     subject: str
     # A source's id names both its table and its freshness test.
@@ -177,8 +175,7 @@ class Advice:
     look: bool = False
 
 
-@dataclass(slots=True)
-class Cost:
+class Cost(Struct):
     """The cost of running every test once, each at its median duration."""
 
     tests: int = 0
@@ -187,10 +184,9 @@ class Cost:
     saved_seconds: float = 0.0
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(Struct, frozen=True):
     # Sorted by rule, most serious first.
-    advice: list[Advice] = field(default_factory=list)
-    layers: dict[str, Cost] = field(default_factory=dict)
+    advice: list[Advice] = []
+    layers: dict[str, Cost] = {}
     total: Cost = field(default_factory=Cost)
-    rules_off: list[str] = field(default_factory=list)
+    rules_off: list[str] = []

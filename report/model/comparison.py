@@ -1,7 +1,8 @@
 """What a branch's run shows when it is set beside a base, which is usually production."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from report.model.stories import Change
 
@@ -9,8 +10,7 @@ from report.model.stories import Change
 ChangeKind = Literal["sql", "file", "materialization", "added", "removed"]
 
 
-@dataclass(slots=True, kw_only=True)
-class Judgement:
+class Judgement(Struct, kw_only=True):
     """One test or build on both sides. A status is empty where that side has no verdict."""
 
     id: str
@@ -26,8 +26,7 @@ class Judgement:
     is_new: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class ChangedItem:
+class ChangedItem(Struct, kw_only=True):
     id: str
     title: str
     kind: ChangeKind
@@ -37,8 +36,7 @@ class ChangedItem:
     exposures: tuple[str, ...] = ()
 
 
-@dataclass(kw_only=True)
-class Comparison:
+class Comparison(Struct, kw_only=True):
     project: str
     # Each side's target and time, in a phrase.
     branch: str
@@ -49,17 +47,17 @@ class Comparison:
     skipped: int
     # False if only builds and unit tests ran, or dbt read no rows or a sample.
     has_tested_data: bool
-    introduced: list[Judgement] = field(default_factory=list)
-    worse: list[Judgement] = field(default_factory=list)
-    still_failing: list[Judgement] = field(default_factory=list)
-    fixed: list[Judgement] = field(default_factory=list)
+    introduced: list[Judgement] = []
+    worse: list[Judgement] = []
+    still_failing: list[Judgement] = []
+    fixed: list[Judgement] = []
     # These fail in the base and have no verdict on the branch.
-    not_checked: list[Judgement] = field(default_factory=list)
-    changed: list[ChangedItem] = field(default_factory=list)
-    changed_tests: list[ChangedItem] = field(default_factory=list)
+    not_checked: list[Judgement] = []
+    changed: list[ChangedItem] = []
+    changed_tests: list[ChangedItem] = []
     # The name of each exposure that the changes feed, by its id.
-    reach: dict[str, str] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    reach: dict[str, str] = {}
+    notices: list[str] = []
 
     @property
     def verdict(self) -> Literal["breaks", "untested", "ok"]:

@@ -1,7 +1,8 @@
 """Whether a dashboard, or any other exposure, can be trusted. Times are seconds since 1970, UTC."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from report.model.history import Node
 
@@ -28,8 +29,7 @@ TroubleKind = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ExposureVerdict:
+class ExposureVerdict(Struct, frozen=True, kw_only=True):
     """It is drawn from the whole project's results, so no selection changes it."""
 
     node: Node

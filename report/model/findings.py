@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct, field
 
 from report.model import wording
 from report.model.acknowledgements import Acknowledgement, Lapse
@@ -35,8 +36,7 @@ TOTALS_ORDER = ("pass", "warn", "fail", "error", "skipped", "unknown")
 URGENCY = ("fail", "error", "warn", "unknown", "skipped", NOT_RUN, "pass")
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
+class Score(Struct, frozen=True):
     passed: int = 0
     total: int = 0
     # Coverage is the share of the score's tables that have a test with a result.
@@ -77,8 +77,7 @@ class Score:
         return "yellow" if 100 * self.passed < GREEN_FROM * self.total or self.held_back else "green"
 
 
-@dataclass(slots=True)
-class Reach:
+class Reach(Struct):
     tables: int = 0
     exposures: tuple[str, ...] = ()
     # The columns of the subject's table from which it was traced. With none, it is all that lies downstream.
@@ -87,8 +86,7 @@ class Reach:
     nodes: tuple[str, ...] = ()
 
 
-@dataclass(slots=True, kw_only=True)
-class Phase:
+class Phase(Struct, kw_only=True):
     """A stretch of an incident with one status, as it was when it began."""
 
     status: str
@@ -98,8 +96,7 @@ class Phase:
     summary: str = ""
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class Incident:
+class Incident(Struct, kw_only=True, eq=False):
     # The same in every report, even once its start has left the window.
     id: str = ""
     subject: str
@@ -120,7 +117,7 @@ class Incident:
     amount: float | None
     summary: str = ""
     # Each status that it has had, oldest first. The list is empty if the status never changed.
-    phases: list[Phase] = field(default_factory=list)
+    phases: list[Phase] = []
     new: bool = False
     fixed: bool = False
     # The id of its story while it is open, and the failed build or stale source that it is likely to come from.
@@ -128,7 +125,7 @@ class Incident:
     cause: Incident | None = None
     reach: Reach = field(default_factory=Reach)
     # The tests and builds that it made dbt skip, at any time.
-    stopped: list[str] = field(default_factory=list)
+    stopped: list[str] = []
     # While it is open: the entry that acknowledges it, or else why an entry that names it does not.
     acknowledged: Acknowledgement | None = None
     lapse: Lapse | None = None
@@ -151,8 +148,7 @@ class Incident:
         return self.since if self.since > self.opened_at and self.status != "warn" else None
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class State:
+class State(Struct, kw_only=True, eq=False):
     """Where a test or a table's build stands."""
 
     id: str
@@ -197,8 +193,7 @@ class State:
         return self.removed_at is not None
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class TestState(State):
+class TestState(State, kw_only=True, eq=False):
     test: Test
     # Its table and column, in words.
     place: str
@@ -220,16 +215,14 @@ class TestState(State):
         return f"{self.test.label} on {self.place}" if self.place else self.test.label
 
 
-@dataclass(frozen=True, slots=True)
-class Downtime:
+class Downtime(Struct, frozen=True):
     start: float
     end: float
     # The incidents of the table's tests and build, and those that made dbt skip it. A skip may have no known cause.
     incidents: list[Incident]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Uptime:
+class Uptime(Struct, frozen=True, kw_only=True):
     target: float
     # Uptime is measured from the table's first result to the end of the window.
     seconds: float
@@ -264,30 +257,28 @@ class Uptime:
         return self.budget_left >= 0 if self.seconds else not self.is_down
 
 
-@dataclass(slots=True)
-class ColumnState:
+class ColumnState(Struct):
     # Its name in lower case, as in the table's lineage, and as it is written.
     key: str
     name: str
     # What the project's YAML says of it, if anything.
     declared: Column | None = None
     # The ids of its current tests.
-    tests: list[str] = field(default_factory=list)
+    tests: list[str] = []
     is_personal: bool = False
     # True if `name` stands in for a name that was made from a cell value.
     is_name_withheld: bool = False
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class TableState(State):
+class TableState(State, kw_only=True, eq=False):
     node: Node
-    columns: list[ColumnState] = field(default_factory=list)
+    columns: list[ColumnState] = []
     # True if its layer rests only on its place among other tables, which is too little for most advice.
     layer_is_guess: bool = False
     # True if its SQL does not name a parent with personal data, which a macro must then have read.
     quotes_personal_data: bool = False
     score: Score = Score()
-    tests: list[str] = field(default_factory=list)
+    tests: list[str] = []
     uptime: Uptime | None = None
     # How long its latest successful build took.
     success_seconds: float | None = None
@@ -313,20 +304,18 @@ class TableState(State):
         return not self.removed and (holds_rows or bool(self.tests))
 
 
-@dataclass(slots=True, kw_only=True)
-class Problem:
+class Problem(Struct, kw_only=True):
     """One cause, with the items that are skipped because of it."""
 
     # None when no cause was found, or it lies outside the selection.
     incident: Incident | None
     since: float
     new: bool
-    skipped_tables: list[str] = field(default_factory=list)
-    skipped_tests: list[str] = field(default_factory=list)
+    skipped_tables: list[str] = []
+    skipped_tests: list[str] = []
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class Job(State):
+class Job(State, kw_only=True, eq=False):
     """Its status is `error` while it has stopped, and its owners and tags are those of what it runs."""
 
     name: str
@@ -336,7 +325,7 @@ class Job(State):
     runs: list[str]
     last_started_at: float
     # When each missed run was due.
-    missed: list[float] = field(default_factory=list)
+    missed: list[float] = []
     # While it has stopped: its tests, or else its builds, that have not run since.
     waiting: tuple[str, ...] = ()
 
@@ -349,8 +338,7 @@ class Job(State):
         return self.name
 
 
-@dataclass(frozen=True, kw_only=True)
-class Steps:
+class Steps(Struct, frozen=True, kw_only=True):
     """A run's tests and builds in columns, in the order in which they finished."""
 
     subjects: list[str]
@@ -367,8 +355,7 @@ class Steps:
         return sum(self.seconds[position] for position in self.critical_path)
 
 
-@dataclass(slots=True)
-class RunState:
+class RunState(Struct):
     run: Run
     # The number of its tests and builds in each status that occurs, from best to worst.
     counts: dict[str, int]
@@ -380,8 +367,7 @@ class RunState:
         return next(reversed(self.counts), NOT_RUN)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trend:
+class Trend(Struct, frozen=True, kw_only=True):
     days: list[date]
     # When each day starts, and then when the last one ends.
     bounds: npt.NDArray[np.float64]
@@ -394,8 +380,7 @@ class Trend:
     table_total: npt.NDArray[np.int64]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Findings:
+class Findings(Struct, frozen=True, kw_only=True, dict=True):
     project: str
     env: str
     as_of: float

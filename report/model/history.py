@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from enum import IntEnum
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
 
 from report.model.lineage import ColumnId, SqlChange, TableLineage
 from report.model.selectors import Term
@@ -36,17 +37,15 @@ TESTED_KINDS = ("test", "unit_test", "source", "check")
 TestKind = Literal["data", "unit", "anomaly", "schema", "freshness"]
 
 
-@dataclass(slots=True)
-class Column:
+class Column(Struct):
     name: str
     type: str = ""
     description: str = ""
     tags: tuple[str, ...] = ()
-    meta: dict[str, Any] = field(default_factory=dict)
+    meta: dict[str, Any] = {}
 
 
-@dataclass(slots=True, kw_only=True)
-class Resource:
+class Resource(Struct, kw_only=True):
     """What dbt's nodes and tests have in common."""
 
     id: str
@@ -63,11 +62,10 @@ class Resource:
     tags_unreadable: bool = False
     # When its metadata was last written.
     defined_at: float = 0.0
-    meta: dict[str, Any] = field(default_factory=dict)
+    meta: dict[str, Any] = {}
 
 
-@dataclass(slots=True, kw_only=True)
-class Node(Resource):
+class Node(Resource, kw_only=True):
     """A model, seed, snapshot, source, exposure, function or hook, or a table that only checks know of."""
 
     kind: str
@@ -86,7 +84,7 @@ class Node(Resource):
     # dbt's checksum of its file, if the source has it.
     checksum: str = ""
     parents: tuple[str, ...] = ()
-    columns: list[Column] = field(default_factory=list)
+    columns: list[Column] = []
     # True if the warehouse itself listed the columns, so that the table has no others.
     has_all_columns: bool = False
     # The compiled SQL of its latest successful build, and when that took the place of other SQL, or 0 if it did not.
@@ -102,8 +100,7 @@ class Node(Resource):
         return bool(self.checksum and other.checksum) and self.checksum != other.checksum
 
 
-@dataclass(slots=True, kw_only=True)
-class Test(Resource):
+class Test(Resource, kw_only=True):
     kind: TestKind
     # dbt's own name, which is long when generated.
     name: str
@@ -124,7 +121,7 @@ class Test(Resource):
     # The tags that were stored with its results. They may differ from today's.
     result_tags: tuple[str, ...] = ()
     samples_disabled: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = {}
     # The suite of one of dqreport's own checks. dbt's tests have none.
     suite: str = ""
     # A check that its suite no longer holds, or a freshness check whose source has no thresholds.
@@ -137,8 +134,7 @@ class Test(Resource):
         return "check" if self.suite else "dbt"
 
 
-@dataclass(slots=True, kw_only=True)
-class Run:
+class Run(Struct, kw_only=True):
     """One dbt invocation, or one run of a suite of checks."""
 
     id: str
@@ -172,16 +168,14 @@ class Run:
         return self.job, self.command, self.selection
 
 
-@dataclass(slots=True)
-class Sample:
+class Sample(Struct):
     columns: list[str]
     rows: list[list[str | None]]
     # True when the warehouse stored more rows or columns than we keep.
     trimmed: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class Series:
+class Series(Struct, kw_only=True):
     """One metric of an anomaly test over time, oldest first, with its expected band."""
 
     metric: str
@@ -203,8 +197,7 @@ class Series:
         return f"{metric.capitalize()}{column}{where}"
 
 
-@dataclass(slots=True)
-class SubResult:
+class SubResult(Struct):
     """One metric of an anomaly test, or one change that a schema test found."""
 
     name: str
@@ -213,28 +206,26 @@ class SubResult:
     message: str
 
 
-@dataclass(slots=True, kw_only=True)
-class Detail:
+class Detail(Struct, kw_only=True):
     """The SQL, samples and other bulky facts of one execution."""
 
     sql: str = ""
     # A build's SQL before it was cut for display, up to just over the length that is traced.
     uncut_sql: str = ""
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = {}
     failed_rows: int | None = None
     # Why a check stored no sample, in a sentence.
     withheld: str = ""
-    parts: list[SubResult] = field(default_factory=list)
+    parts: list[SubResult] = []
     sample: Sample | None = None
-    series: list[Series] = field(default_factory=list)
+    series: list[Series] = []
     series_left_out: int = 0
     loaded_at: float | None = None
     warn_after: float | None = None
     error_after: float | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Revision:
+class Revision(Struct, kw_only=True):
     """The SQL with which a test or model ran, beside that of an earlier run."""
 
     run: Run
@@ -246,15 +237,14 @@ class Revision:
     # True for a build that failed, and so changed no table.
     failed: bool = False
     # What changed, for the subject and for the ephemeral models in its SQL, by their ids. Empty until compared.
-    changes: dict[str, SqlChange] = field(default_factory=dict)
+    changes: dict[str, SqlChange] = {}
 
     @property
     def has_same_commit(self) -> bool:
         return bool(self.run.git_sha) and self.run.git_sha == self.earlier_run.git_sha
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Struct, frozen=True):
     """Something that a source should hold, and does not."""
 
     # What is missing: results, samples, builds, freshness, runs, columns, or the metadata of tests, models and so on.
@@ -266,8 +256,7 @@ class Gap:
     fix: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class History:
+class History(Struct, frozen=True, kw_only=True):
     """`executions` has one row for each test or build in each run, sorted by subject and then time:
 
     subject, run   categoricals of unique ids and invocation ids
@@ -288,16 +277,16 @@ class History:
     # Oldest first.
     runs: dict[str, Run]
     # The last weeks of each job before the window, oldest first. They show its rhythm, however long ago it stopped.
-    earlier_runs: list[Run] = field(default_factory=list)
+    earlier_runs: list[Run] = []
     # When each subject that fails from the start of the window last passed, if it ever did.
-    earlier_passes: dict[str, float] = field(default_factory=dict)
+    earlier_passes: dict[str, float] = {}
     # The executions around those passes, as in `executions`, and their runs.
     earlier_executions: pd.DataFrame | None = None
-    runs_of_earlier: dict[str, Run] = field(default_factory=dict)
+    runs_of_earlier: dict[str, Run] = {}
     # The SQL that ran between the last pass and the first failure of each open incident, by subject, oldest first.
-    revisions: dict[str, list[Revision]] = field(default_factory=dict)
+    revisions: dict[str, list[Revision]] = {}
     # For each scheduled job, a function that gives its next start after a time. A paused job has None.
-    schedules: dict[str, Callable[[float], float] | None] = field(default_factory=dict)
+    schedules: dict[str, Callable[[float], float] | None] = {}
     # The details of the executions that a report shows in full, by subject and run.
     details: dict[tuple[str, str], Detail]
     # When each package's metadata last changed, keyed by kind of item and package.
@@ -315,7 +304,7 @@ class History:
     gaps: list[Gap]
     notices: list[str]
     # In a report of several projects, each project's own History, by its name.
-    parts: dict[str, History] = field(default_factory=dict)
+    parts: dict[str, History] = {}
 
     def lacks(self, subject: str) -> bool:
         return any(gap.subject == subject for gap in self.gaps)

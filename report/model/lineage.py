@@ -1,7 +1,8 @@
 """Where each table's columns come from. Columns are known by their names in lower case."""
 
-from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
+
+from msgspec import Struct
 
 # Two names stand for several columns of a table: all of them, and those whose names are not known.
 ALL, UNLISTED = "*", "?"
@@ -31,14 +32,13 @@ class Untraced(Enum):
     NOT_PARSED = auto()
 
 
-@dataclass(slots=True)
-class TableLineage:
+class TableLineage(Struct):
     # In the table's order. UNLISTED is among them if the table may have more.
-    columns: dict[str, Origins] = field(default_factory=dict)
+    columns: dict[str, Origins] = {}
     # Each column's name as it is written.
-    spellings: dict[str, str] = field(default_factory=dict)
+    spellings: dict[str, str] = {}
     # The columns that decide which rows the table has: those of its joins, filters and groups.
-    row_origins: set[ColumnId] = field(default_factory=set)
+    row_origins: set[ColumnId] = set()
     # The parents that the SQL does not name. A macro may have read them, and written what it found into the SQL.
     unread_parents: tuple[str, ...] = ()
     untraced: Untraced | None = None
@@ -64,8 +64,7 @@ def bare_name(column: str) -> str:
     return column.strip('"`[] ')
 
 
-@dataclass(frozen=True, slots=True)
-class SqlChange:
+class SqlChange(Struct, frozen=True):
     """How the meaning of a query changed."""
 
     # The columns that are computed otherwise than before, are new or are gone. ALL if the SQL could not be parsed.

@@ -1,7 +1,8 @@
 """What the overview, mail, chat and Markdown say, as data with no markup."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from report.model.stories import DiffLine
 
@@ -34,8 +35,7 @@ def link(text: str, fragment: str) -> Text:
     return Text(Span(text, fragment))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Struct, frozen=True, kw_only=True):
     """One story, problem or fix. Its title, lines and facts may be `Text`, and may quote the warehouse."""
 
     # The status picks the colour and shape. The label says it in words, such as "Build failed" or "Fixed".
@@ -45,37 +45,35 @@ class Entry:
     # The title links here. It is empty when the report is not hosted.
     url: str = ""
     # Sentences that say what is wrong and what it stopped.
-    lines: list[str] = field(default_factory=list)
+    lines: list[str] = []
     # Short phrases that give its age, owners and reach.
-    facts: list[str] = field(default_factory=list)
+    facts: list[str] = []
     # The id of the test, table or job that the entry is about, if there is one.
     subject: str = ""
     # Single words that the overview shows beside the title, such as "flaky".
-    tags: list[str] = field(default_factory=list)
+    tags: list[str] = []
     # The id of the story that it tells, and whether it began since the last report.
     story: str = ""
     new: bool = False
     # A few lines of the SQL that changed, and a link to the commits that changed it.
-    diff: list[DiffLine] = field(default_factory=list)
+    diff: list[DiffLine] = []
     commits: Span | None = None
     # Links to the tickets of its acknowledgements.
-    tickets: list[Span] = field(default_factory=list)
+    tickets: list[Span] = []
 
     @property
     def outside_links(self) -> list[Span]:
         return [*([self.commits] if self.commits else []), *self.tickets]
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     heading: str
     # The most urgent entry comes first. A medium shows as many as fit and counts the rest.
     entries: list[Entry]
     when_empty: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class PagerEvent:
+class PagerEvent(Struct, frozen=True, kw_only=True):
     """What an on-call service is told about one story."""
 
     # All the events of a story have the same key.
@@ -90,16 +88,14 @@ class PagerEvent:
         return f"{self.project}: {self.entry.label}: {self.entry.title}"
 
 
-@dataclass(frozen=True)
-class Day:
+class Day(Struct, frozen=True):
     label: str
     # The score is None on a day without results.
     score: float | None
     badge: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Message:
+class Message(Struct, frozen=True, kw_only=True):
     # One line that can stand alone, as a mail's subject or a notification.
     subject: str
     heading: str
@@ -111,15 +107,15 @@ class Message:
     badge_label: str = ""
     coverage: str = ""
     # Each count is a status, its label and the number of tests that have it.
-    counts: list[tuple[str, str, int]] = field(default_factory=list)
-    trend: list[Day] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    sections: list[Section] = field(default_factory=list)
+    counts: list[tuple[str, str, int]] = []
+    trend: list[Day] = []
+    warnings: list[str] = []
+    sections: list[Section] = []
     # The address of the hosted report, if there is one.
     url: str = ""
     url_label: str = "Open the report"
     footer: str = ""
     # A generic webhook receives this as its JSON body.
-    data: dict[str, Any] = field(default_factory=dict)
+    data: dict[str, Any] = {}
     # A pager receives these, in this order.
-    pager_events: list[PagerEvent] = field(default_factory=list)
+    pager_events: list[PagerEvent] = []

@@ -1,9 +1,10 @@
 """Decides whether the data that a test or a build touched may be shown, and why not."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+
+from msgspec import Struct
 
 from report.model.history import Node, Test, kind_of, parents_first, readable_tables
 from report.model.personal_data import Marks, has_tag, is_marked, is_personal, nodes_with_unknown_marks
@@ -41,8 +42,7 @@ class Privacy(Enum):
         return self not in (Privacy.OPEN, Privacy.TAGS_UNKNOWN)
 
 
-@dataclass(frozen=True)
-class PrivacyPolicy:
+class PrivacyPolicy(Struct, frozen=True, dict=True):
     # The tables that will be asked about, and their ancestors.
     nodes: Mapping[str, Node]
     # The tables that hold personal data, from `personal_data.personal_columns`.

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from report.model.findings import Incident, Problem, Reach
@@ -18,8 +19,7 @@ class DiffLine(NamedTuple):
     text: str
 
 
-@dataclass(slots=True, kw_only=True)
-class Change:
+class Change(Struct, kw_only=True):
     """A change in the meaning of one model's or test's SQL."""
 
     subject: str
@@ -29,11 +29,10 @@ class Change:
     columns: tuple[str, ...] = ()
     changes_rows: bool = False
     # The place that matters most comes first. It is empty if only withheld text changed, or no SQL is stored.
-    diff: list[DiffLine] = field(default_factory=list)
+    diff: list[DiffLine] = []
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class Cause:
+class Cause(Struct, kw_only=True, eq=False):
     # The id of its story, which is the same in every report while the story is open.
     id: str
     kind: CauseKind
@@ -48,7 +47,7 @@ class Cause:
     commit: str = ""
     earlier_commit: str = ""
     # For `code` and `test`. A new test has none, and nor has the model of a failing unit test, which was not built.
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Change] = []
     # The error of a `build` or `schema`, the age of a `stale` source, what a `job` missed or an anomaly test found.
     summary: str = ""
     # For `volume`, unless an anomaly test is the evidence.
@@ -62,16 +61,15 @@ class Cause:
     not_stored: tuple[str, ...] = ()
     # The owners of its nodes, and the name of each item above, which may lie outside the selection.
     owners: tuple[str, ...] = ()
-    names: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = {}
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class Story:
+class Story(Struct, kw_only=True, eq=False):
     cause: Cause
     # One for each open incident, with the skips behind it. Those nearest to the cause come first.
     problems: list[Problem]
     # Its incidents that have closed while the others stay open.
-    closed: list[Incident] = field(default_factory=list)
+    closed: list[Incident] = []
     # The worst status of its open incidents, and when the first of them took its status.
     status: str
     since: float

@@ -1,11 +1,11 @@
 """Makes History from any source: merges its results, chooses the runs that count, and fetches what is shown."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from math import inf
 
 import pandas as pd
 
+from report.model.copying import replace
 from report.model.executions import stack_executions
 from report.model.history import Detail, History, Node, Status, is_verdict, kind_of, package_of
 from report.model.options import Options

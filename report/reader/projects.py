@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 
 import pandas as pd
 
+from report.model.copying import replace
 from report.model.executions import stack_executions
 from report.model.history import History, Run, package_of
 

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
 from math import nan
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
 
 from report.model.history import Column, Detail, Gap, Node, Run, Test
 
@@ -47,29 +48,28 @@ def results_frame(results: Iterable[ResultRecord]) -> "pd.DataFrame":
     return pd.DataFrame(list(results), columns=ResultRecord._fields, dtype=object).astype(types)
 
 
-@dataclass
-class Catalog:
+class Catalog(Struct):
     """The project's definitions as they are now."""
 
-    nodes: dict[str, Node] = field(default_factory=dict)
-    tests: dict[str, Test] = field(default_factory=dict)
+    nodes: dict[str, Node] = {}
+    tests: dict[str, Test] = {}
     # Columns are kept by table, since a table can have columns and no definition of its own.
-    columns: dict[str, list[Column]] = field(default_factory=dict)
-    with_unreadable_columns: set[str] = field(default_factory=set)
+    columns: dict[str, list[Column]] = {}
+    with_unreadable_columns: set[str] = set()
     # The sources whose definition shows that they have no freshness rule.
-    without_thresholds: set[str] = field(default_factory=set)
+    without_thresholds: set[str] = set()
     # For each test, the tags that were stored with its results.
-    result_tags: dict[str, set[str]] = field(default_factory=dict)
+    result_tags: dict[str, set[str]] = {}
     # These three are as in History.
-    changed_at: dict[tuple[str, str], float] = field(default_factory=dict)
-    schedules: dict[str, Callable[[float], float] | None] = field(default_factory=dict)
+    changed_at: dict[tuple[str, str], float] = {}
+    schedules: dict[str, Callable[[float], float] | None] = {}
     tags_known: bool = True
     # True if the definitions are known to be those of the covered targets, whichever target ran last.
     is_of_targets: bool = False
     # The compiled SQL of tables, for those that have no build to take it from.
-    sql: dict[str, str] = field(default_factory=dict)
+    sql: dict[str, str] = {}
     # The tables whose columns are all known, from the warehouse itself.
-    with_all_columns: set[str] = field(default_factory=set)
+    with_all_columns: set[str] = set()
 
 
 class Source(ABC):

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from itertools import compress, pairwise
 from math import inf
 
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from report.model import limits
+from report.model.copying import replace
 from report.model.executions import with_earlier
 from report.model.history import History, Revision, Run, Status, is_build
 from report.model.onsets import Interval, Onset, Results, with_siblings

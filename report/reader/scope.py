@@ -1,12 +1,12 @@
 """Which runs a report covers."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from datetime import datetime
 from math import isnan
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from report.model.errors import ReportError
 from report.model.history import Run, Status
@@ -24,8 +24,7 @@ _REGULAR_DAYS = 3
 _MOST_STOPPED_COMMANDS = 200
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     runs: dict[str, Run]
     earlier_runs: list[Run]
     targets: list[str]

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from dataclasses import replace
 
+from report.model.copying import replace
 from report.model.history import Node, Test, is_build, kind_of, package_of
 from report.model.limits import cut
 from report.reader.dbt import freshness_test, name_from_id

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from report.model import wording
 from report.model.alerts import Alert, Notification, StoryUpdate
+from report.model.copying import replace
 from report.model.findings import UNOWNED, URGENCY, Findings, Problem
 from report.model.message import Entry, Message, PagerEvent, Section
 from report.render import links, signals

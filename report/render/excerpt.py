@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import quote
 
+from report.model.copying import replace
 from report.model.message import Entry, Message, Section, Span
 from report.model.stories import DiffLine
 from report.model.wording import count

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from report.model import wording
+from report.model.copying import replace
 from report.model.findings import URGENCY, Findings, Problem, TestState
 from report.model.history import kind_of
 from report.model.message import Entry, Section, Text, link

@@ -1,13 +1,14 @@
 """The definitions, runs and results of checks on one warehouse."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from sys import intern
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
+from report.model.copying import replace
 from report.model.history import Sample
 from report.store.database import Store
 from report.store.locks import live_tokens

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
+from report.model.copying import replace
 from report.model.errors import UsageError
 from report.store import backends
 from report.warehouse.base import ErrorDiagnosis

@@ -1,7 +1,6 @@
 """Stories of the captures, for audiences, and under the privacy rules."""
 
 import json
-from dataclasses import replace
 
 import pytest
 from support.bike_faults import FAULTS
@@ -9,6 +8,7 @@ from support.captures import CAPTURE_SCHEMA, capture_folder
 from support.scenario import findings_of
 
 from report.aggregator import aggregate
+from report.model.copying import replace
 
 NIGHTS = json.loads((capture_folder("orchard") / "expected.json").read_text())["nights"]
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -10,6 +9,7 @@ from report.aggregator import weekdays
 from report.aggregator.graph import Graph
 from report.aggregator.timeline import Timeline
 from report.aggregator.volumes import find_signals
+from report.model.copying import replace
 from report.model.history import Node, Run, Status
 from report.model.wording import DAY, HOUR
 

@@ -2,12 +2,12 @@
 
 import duckdb
 import pytest
-from msgspec.structs import replace
 
 from report.checks.custom import check_value
 from report.checks.model import Check
 from report.checks.results import errored
 from report.model import history
+from report.model.copying import replace
 from report.model.errors import QueryError
 from report.model.personal_data import personal_columns
 from report.model.privacy import Privacy, PrivacyPolicy

@@ -2,7 +2,6 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,6 +9,7 @@ from support.publications import analysis, publication, publisher
 from support.scenario import AS_OF
 
 from report.deliver.publish.folder import Folder
+from report.model.copying import replace
 from report.model.errors import ReportError, UsageError
 from report.model.wording import DAY
 from report.render.archive import badge_path

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
@@ -10,6 +9,7 @@ from support.scenario import Scenario, readable
 from support.stories import NEW, OLD, changed_column
 
 from report.config.repository import read_repository
+from report.model.copying import replace
 from report.model.message import Section
 from report.model.stories import Cause, Change, DiffLine
 from report.render.commits import commit_range

@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -12,6 +11,7 @@ from support.commands import blank_machine, run  # noqa: F401
 from support.postgres import execute
 
 from report.model.alerts import Notification, destination_key
+from report.model.copying import replace
 from report.model.history import Sample
 from report.store import migrations, open_store, tables
 from report.store.alerts import Ledger

@@ -4,7 +4,6 @@ import json
 import re
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -15,6 +14,7 @@ from support.tds import DRIVERS, profile_output
 from support.tds.writable import WAREHOUSE
 
 from report.model.alerts import Notification, destination_key
+from report.model.copying import replace
 from report.model.errors import ReportError
 from report.model.history import Sample
 from report.store import Store, backends, migrations, open_store, retries, tables

@@ -9,11 +9,10 @@
 Further keywords are fields of Node, Test, Run or Options.
 """
 
-from dataclasses import replace
-
 import pytest
 
 from report.aggregator import aggregate
+from report.model.copying import replace
 from report.model.history import Node, Run, Test
 from report.model.options import Options
 from report.reader.assembly import assemble

@@ -1,6 +1,6 @@
 """Small reports to publish, and publishers made as the command makes them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from report.commands.send import make_publication
 from report.config.destinations import Publishing
 from report.deliver.publish import publishers
+from report.model.copying import replace
 from report.model.findings import Findings
 from report.model.wording import DAY
 from support.scenario import AS_OF, Scenario

@@ -5,7 +5,7 @@ with the results that came later.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf
 
 from report.aggregator.alerts import drops, subjects
@@ -13,6 +13,7 @@ from report.aggregator.alerts.observation import Observation
 from report.config.alerts import hours
 from report.config.destinations import Alerts
 from report.model.alerts import RETENTION_SECONDS, Alert, AlertEvent, AlertSubject, Notification
+from report.model.copying import replace
 from report.model.findings import Findings, Incident, Job, TableState
 from report.model.history import Status, kind_of
 from report.model.wording import HOUR

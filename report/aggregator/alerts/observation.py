@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from report.aggregator.alerts import drops, subjects
 from report.model.alerts import AlertSubject, Drop, Notification
+from report.model.copying import replace
 from report.model.findings import Findings, Incident, Job, TableState, TestState
 from report.model.history import History
 from report.model.horizon import Horizon

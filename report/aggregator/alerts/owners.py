@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from email.utils import parseaddr
 
 from report.aggregator.alerts.observation import Observation
 from report.config.channels import mailboxes
 from report.model.alerts import Notification, VerdictChange
+from report.model.copying import replace
 from report.model.exposures import ExposureVerdict
 from report.model.findings import Findings
 from report.model.wording import series

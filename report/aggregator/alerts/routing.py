@@ -1,7 +1,7 @@
 """Which destination hears of which incident."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from report.aggregator.alerts import filters, subjects
 from report.aggregator.alerts.observation import Observation
@@ -9,6 +9,7 @@ from report.aggregator.matching import matching_subjects
 from report.config.channels import slack_channel
 from report.config.destinations import Alerts
 from report.model.alerts import AlertRule, Destination, Recipients, Route, lacks_recipients
+from report.model.copying import replace
 from report.model.findings import Findings, Incident, State
 from report.model.wording import count
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from report.config import values
+from report.model.copying import replace
 from report.model.findings import UNOWNED, Findings, Job, State, TableState, TestState
 from report.model.stories import Story
 

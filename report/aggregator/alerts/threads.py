@@ -6,12 +6,12 @@ the window. So whatever a destination was told has opened, it is told has ended.
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from report.aggregator.alerts import subjects
 from report.aggregator.alerts.changes import AlertChanges
 from report.aggregator.alerts.observation import Observation
 from report.model.alerts import Notification, StoryUpdate
+from report.model.copying import replace
 from report.model.stories import Story
 
 

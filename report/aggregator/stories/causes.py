@@ -1,15 +1,17 @@
 """Joins the diagnoses of single incidents into causes, each with the evidence that may be shown."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from report.aggregator.edits import shown_change
 from report.aggregator.incidents import incident_id
 from report.aggregator.stories.diagnoser import Diagnoser
 from report.aggregator.stories.diagnosis import Diagnosis
 from report.aggregator.stories.evidence import Edit, Evidence
+from report.model.copying import replace
 from report.model.findings import UNOWNED
 from report.model.lineage import ALL, UNLISTED, ColumnId
 from report.model.onsets import SAME_NIGHT, Onset, with_siblings
@@ -24,8 +26,7 @@ class Member(NamedTuple):
     diagnosis: Diagnosis
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(Struct, frozen=True):
     cause: Cause
     # The failure that is nearest to the cause. A stopped job has none.
     root: Onset | None

@@ -1,8 +1,9 @@
 """The cause of one onset, before it is joined with those of others."""
 
-from dataclasses import dataclass, field, replace
+from msgspec import Struct, field
 
 from report.aggregator.stories.evidence import Edit, Upstream
+from report.model.copying import replace
 from report.model.findings import Incident
 from report.model.history import Run, is_build
 from report.model.lineage import ALL, ColumnId
@@ -11,8 +12,7 @@ from report.model.signals import Signal
 from report.model.stories import CauseKind
 
 
-@dataclass(frozen=True, kw_only=True)
-class Diagnosis:
+class Diagnosis(Struct, frozen=True, kw_only=True):
     kind: CauseKind
     # Diagnoses with the same key are of one fault.
     key: tuple[object, ...]

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from math import inf, nan
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from report.aggregator.selection import Project
 from report.model.findings import Incident, Job
@@ -38,13 +39,12 @@ class Edit(NamedTuple):
         return {token.strip("'").lower() for token in new}
 
 
-@dataclass
-class ColumnPath:
+class ColumnPath(Struct):
     """Some columns, and all that their values are made from."""
 
     columns: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # Those among them that come from no other table.
-    origins: set[ColumnId] = field(default_factory=set)
+    origins: set[ColumnId] = set()
     # True if a join, filter or grouping lies on the way, so that other rows can give other values.
     is_mixed: bool = False
     # True if such a table also computes one of them, which may then be a sum.
@@ -52,25 +52,24 @@ class ColumnPath:
     # True if one of them is made from no column, as a count of rows is.
     counts_rows: bool = False
     # The keys of the joins that bring one of them in. It is null too where a key finds no match.
-    join_keys: set[ColumnId] = field(default_factory=set)
+    join_keys: set[ColumnId] = set()
 
     def touched(self, table_id: str, names: Iterable[str]) -> set[str]:
         own, others = self.columns.get(table_id, set()), set(names)
         return others if ALL in own else own if ALL in others else own & others
 
 
-@dataclass
-class Upstream:
+class Upstream(Struct):
     """The tables whose new rows or SQL could have reached a failure."""
 
-    intervals: dict[str, Interval] = field(default_factory=dict)
-    edits: list[Edit] = field(default_factory=list)
-    signals: list[Signal] = field(default_factory=list)
+    intervals: dict[str, Interval] = {}
+    edits: list[Edit] = []
+    signals: list[Signal] = []
     # The models that were built again, by whether their SQL of both runs is known.
-    compared: list[str] = field(default_factory=list)
-    not_stored: list[str] = field(default_factory=list)
+    compared: list[str] = []
+    not_stored: list[str] = []
     # The rows that each table gained or lost, for those that are built whole. It is NaN without both counts.
-    growth: dict[str, float] = field(default_factory=dict)
+    growth: dict[str, float] = {}
     # False if every table that was read is a stored one that was not built again.
     has_new_rows: bool = False
 

@@ -1,7 +1,6 @@
 """Finds why a test that ran found bad rows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from report.aggregator.stories.diagnosis import Diagnosis, by_edits, unshared
@@ -13,6 +12,7 @@ from report.aggregator.stories.symptoms import (
     Symptom,
     symptom_of,
 )
+from report.model.copying import replace
 from report.model.findings import TestState
 from report.model.history import Status, is_build
 from report.model.lineage import ALL, ColumnId

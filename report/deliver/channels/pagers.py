@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from time import monotonic, sleep
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +14,7 @@ from report.deliver.channels.base import Attachment, Channel
 from report.deliver.channels.web import WebClient
 from report.deliver.channels.webhooks import indented_json
 from report.model.alerts import destination_key
+from report.model.copying import replace
 from report.model.errors import ReportError
 from report.model.message import Message, PagerEvent
 

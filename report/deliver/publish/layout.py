@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import replace
-
 from report.deliver.publish.manifest import INDEX, Manifest
 from report.deliver.publish.publication import Publication
+from report.model.copying import replace
 from report.model.site import ArchivedReport
 from report.model.wording import HOUR
 

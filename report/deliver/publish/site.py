@@ -11,14 +11,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from time import sleep, time
 
-from msgspec.structs import replace
-
 from report.deliver.publish.bucket import Bucket
 from report.deliver.publish.folder import Folder
 from report.deliver.publish.layout import ARCHIVE_LIST, SUMMARY, Layout, lay_out, with_archive_link
 from report.deliver.publish.manifest import INDEX, MANIFEST, UNCONFIRMED, Manifest, decode_manifest
 from report.deliver.publish.publication import Publication, Published
 from report.model import wording
+from report.model.copying import replace
 from report.model.errors import OvertakenError, ReportError
 
 # Both kinds of storage take paths that are relative to the site and have forward slashes.

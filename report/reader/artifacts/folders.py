@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from report.model.artifacts import Archive, DbtManifest, Invocation, NodeResult, Stamp, WarehouseColumns
+from report.model.copying import replace
 from report.model.errors import UsageError
 from report.model.wording import series
 from report.reader.artifacts.files import (

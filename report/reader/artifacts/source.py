@@ -5,10 +5,10 @@ from itertools import product
 from math import nan
 
 import pandas as pd
-from msgspec.structs import replace
 
 from report.model import limits
 from report.model.artifacts import Archive, DefinedColumn, Invocation, NodeResult, Stamp
+from report.model.copying import replace
 from report.model.history import TABLE_KINDS, Detail, Gap, Run, Status, is_build, kind_of, package_of
 from report.model.lineage import bare_name
 from report.model.options import Options

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from functools import partial
 from zoneinfo import ZoneInfo
 
 import pandas as pd
 
+from report.model.copying import replace
 from report.model.history import STATUS_NAMES, Detail, Node, Run, Test
 from report.model.options import Options
 from report.model.schedule import next_time

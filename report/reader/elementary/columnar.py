@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from operator import itemgetter
 from typing import Any, Literal
@@ -12,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 import sqlalchemy as sa
+from msgspec import Struct
 from pandas.api.types import union_categoricals
 
 from report.reader import decode
@@ -20,8 +20,7 @@ from report.reader.elementary.schema import Chunks, Expression, Table
 Array = npt.NDArray[Any]
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     """Labels become a categorical, with "" for NULL. Times and numbers become floats, with NaN."""
 
     shape: Literal["label", "time", "number"]

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, compress
 
 import pandas as pd
 import sqlalchemy as sa
+from msgspec import Struct, field
 
 from report.model import limits
 from report.model.history import Detail, Status, SubResult
@@ -36,11 +36,10 @@ _RESULT_COLUMNS = (
 _FRESHNESS_COLUMNS = ("max_loaded_at", "warn_after", "error_after")
 
 
-@dataclass
-class Details:
+class Details(Struct):
     by_execution: dict[ExecutionKey, Detail] = field(default_factory=lambda: defaultdict(Detail))
     # For each test, one row of its newest result and the tags on all the rows that were read.
-    result_rows: dict[str, Record] = field(default_factory=dict)
+    result_rows: dict[str, Record] = {}
     result_tags: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # How many executions had more stored points than are charted.
     with_cut_charts: int = 0

@@ -1,10 +1,10 @@
 """A quick look at what Elementary's schema holds, for `doctor`."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import sqlalchemy as sa
+from msgspec import Struct
 
 from report.model.wording import duration
 from report.reader import decode
@@ -29,8 +29,7 @@ _WRITTEN_EVERY_RUN = (TEST_RESULTS, RUN_RESULTS, FRESHNESS, INVOCATIONS)
 _MAY_BE_UNUSED = ("dbt_sources", "dbt_seeds", "dbt_snapshots", "dbt_exposures", FRESHNESS, RESULT_ROWS)
 
 
-@dataclass(frozen=True)
-class TableSurvey:
+class TableSurvey(Struct, frozen=True):
     name: str
     state: Literal["ok", "missing", "empty", "stale"]
     rows: int = 0
@@ -38,8 +37,7 @@ class TableSurvey:
     hint: str = ""
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     package_version: str | None
     targets: list[str]
     tables: list[TableSurvey]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
-from msgspec.structs import replace
 
+from report.model.copying import replace
 from report.model.wording import DAY
 from report.store.database import Store
 from report.store.recordings.entries import Index, StoredEntry, StoredRun, read_entries, replace_entries

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeGuard
 
-from msgspec.structs import replace
-
 from report.model.artifacts import Archive, Invocation, NodeResult, Stamp
+from report.model.copying import replace
 from report.model.errors import ReportError
 from report.model.history import Status, package_of
 from report.store.database import Store

@@ -1,8 +1,8 @@
 """What T-SQL errors mean. They are told apart by number, as both drivers raise transient faults as ProgrammingError."""
 
 import re
-from dataclasses import replace
 
+from report.model.copying import replace
 from report.warehouse.base import LOCKED, TIMED_OUT, ErrorDiagnosis
 
 _BUSY = ErrorDiagnosis("the service is busy or being updated", "Run again in a few minutes.", transient=True)

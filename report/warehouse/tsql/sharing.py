@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import cast
 
 import sqlalchemy as sa
 
+from report.model.copying import replace
 from report.model.errors import UsageError
 from report.warehouse.connecting import _from_target, _from_url
 from report.warehouse.target import Target
