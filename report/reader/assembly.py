@@ -7,7 +7,7 @@ import pandas as pd
 
 from report.model.copying import replace
 from report.model.executions import stack_executions
-from report.model.history import Detail, History, Node, Status, is_verdict, kind_of, package_of
+from report.model.history import Detail, History, Node, Status, is_verdict
 from report.model.options import Options
 from report.model.wording import count
 from report.reader.evidence import evidence_notices, without_false_passes
@@ -23,9 +23,9 @@ def assemble(source: Source, options: Options) -> History:
     executions, unplaced = merge_results(source.results(), start, end, options.horizon)
     scope = choose_scope(source.runs(set(executions["run"].unique())), executions, options)
     source.cover(scope.targets)
-    executions = executions[executions["run"].isin(scope.runs)]
+    executions = _where(executions, executions["run"].isin(scope.runs))
     if options.exclude_elementary_models:
-        executions = executions[~executions["subject"].isin(_sound_elementary_models(executions))]
+        executions = _where(executions, ~executions["subject"].isin(_sound_elementary_models(executions)))
     subjects = executions["subject"].unique().tolist()
 
     # These are independent, and a warehouse answers each of them with a scan.
@@ -70,19 +70,13 @@ def assemble(source: Source, options: Options) -> History:
         why_no_tests=source.why_no_tests(),
         warehouse_kind=source.warehouse_kind,
         gaps=gaps,
-        notices=[
-            *(gap.notice for gap in gaps),
-            *scope.notices,
-            *evidence_notices(scope.runs, options.timezone),
-            *source.notices(),
-            *(
-                [f"{count(unplaced, 'result')} had no id or no readable time and had to be left out."]
-                if unplaced
-                else []
-            ),
-        ],
+        notices=[*(gap.notice for gap in gaps), *scope.notices, *evidence_notices(scope.runs, options.timezone)],
     )
-    return add_revisions(history, evidence, source, scope.targets, start)
+    history = add_revisions(history, evidence, source, scope.targets, start)
+    history.notices.extend(source.finish())
+    if unplaced:
+        history.notices.append(f"{count(unplaced, 'result')} had no id or no readable time and had to be left out.")
+    return history
 
 
 def extend(history: History, source: Source, options: Options) -> History:
@@ -103,9 +97,15 @@ def extend(history: History, source: Source, options: Options) -> History:
     )
 
 
+def _where(executions: pd.DataFrame, is_kept: "pd.Series[bool]") -> pd.DataFrame:
+    """Most reports keep every row, which then need not be copied."""
+    return executions if is_kept.all() else executions[is_kept]
+
+
 def _add_sql(nodes: dict[str, Node], executions: pd.DataFrame, details: dict[ExecutionKey, Detail]) -> None:
     """A table holds what its latest successful build made. Only without one is a failed build's SQL taken."""
-    builds = executions[executions["subject"].isin(nodes.keys()) & (executions["status"] != Status.SKIPPED)]
+    has_run = executions["subject"].isin(nodes.keys()) & (executions["status"] != Status.SKIPPED)
+    builds = executions.loc[has_run, ["subject", "run", "at", "status", "full_refresh", "sql_length"]]
     succeeded = builds[builds["status"] != Status.ERROR]
     # Older SQL is not fetched, but a change of its length shows that it was another.
     by_table = succeeded.groupby("subject", observed=True)
@@ -139,4 +139,4 @@ def _sound_elementary_models(executions: pd.DataFrame) -> set[str]:
 
 
 def _is_elementary_model(unique_id: str) -> bool:
-    return kind_of(unique_id) == "model" and package_of(unique_id) == "elementary"
+    return unique_id.startswith("model.elementary.")

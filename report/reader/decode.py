@@ -3,12 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import accumulate, repeat
-from operator import sub
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -19,7 +17,7 @@ from report.model.wording import DAY, HOUR, MINUTE
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)
 # 2000 to 2200. No dbt run lies outside; such a time is a placeholder.
-_RUN_TIMES = (946_684_800, 7_258_118_400)
+RUN_TIMES = (946_684_800, 7_258_118_400)
 _PERIOD_SECONDS = {"minute": MINUTE, "hour": HOUR, "day": DAY}
 _TOO_LONG = "Compiled code is too long."
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -76,16 +74,8 @@ def instant(value: object) -> float:
 def run_time(value: object) -> float:
     """Decode the time of a run or result, and refuse a placeholder."""
     seconds = instant(value)
-    if not _RUN_TIMES[0] <= seconds < _RUN_TIMES[1]:
+    if not RUN_TIMES[0] <= seconds < RUN_TIMES[1]:
         raise ValueError(value)
-    return seconds
-
-
-def run_times_with_zones(texts: Iterable[str]) -> list[float]:
-    """Decode many times in dbt's own form far quicker than `run_time`. Other forms may raise TypeError."""
-    seconds = list(map(timedelta.total_seconds, map(sub, map(datetime.fromisoformat, texts), repeat(_EPOCH))))
-    if seconds and not _RUN_TIMES[0] <= min(seconds) <= max(seconds) < _RUN_TIMES[1]:
-        raise ValueError("a placeholder")
     return seconds
 
 

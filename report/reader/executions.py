@@ -47,8 +47,12 @@ def merge_results(
 def of_kind(rows: pd.DataFrame, *kinds: str) -> np.ndarray:
     """Flag the rows whose subject is of one of these kinds."""
     subjects = rows["subject"].cat
-    flags: np.ndarray = np.array([kind_of(subject) in kinds for subject in subjects.categories.tolist()], bool)
-    return flags[subjects.codes.to_numpy()]
+    flags = np.zeros(len(subjects.categories), bool)
+    for kind in kinds:
+        # Categories are sorted, so those of a kind lie together: the bare word, and then all that have a dot after it.
+        bare, longer, first, end = subjects.categories.searchsorted([kind, f"{kind}\x01", f"{kind}.", f"{kind}/"])
+        flags[bare:longer] = flags[first:end] = True
+    return flags.take(subjects.codes.to_numpy())
 
 
 def timed_run(instant: float) -> str:
@@ -102,16 +106,17 @@ def _merged(results: pd.DataFrame) -> pd.DataFrame:
         for column in columns:
             own = np.full(len(keys), np.nan)
             np.fmax.at(own, group, column.to_numpy(float))
-            found = np.where(np.isnan(found), own, found)
+            np.copyto(found, own, where=np.isnan(found))
         return found
 
     seconds, amount = largest(results["seconds"]), largest(results["amount"].where(is_primary), results["amount"])
+    completed_at = largest(results["completed_at"])
     return pd.DataFrame(
         {
             "subject": pd.Categorical.from_codes(keys // max(len(runs), 1), subjects),
             "run": pd.Categorical.from_codes(keys % max(len(runs), 1), runs),
-            "at": largest(results["completed_at"], results["observed_at"], results["stored_at"]),
-            "timed": ~np.isnan(largest(results["completed_at"])),
+            "at": np.where(np.isnan(completed_at), largest(results["observed_at"], results["stored_at"]), completed_at),
+            "timed": ~np.isnan(completed_at),
             "status": statuses[verdict].astype(np.int8),
             "word": pd.Categorical.from_codes(results["word"].cat.codes.to_numpy()[verdict], words),
             "seconds": np.where((seconds >= 0) & (seconds <= _MOST_SECONDS), seconds, np.nan),
@@ -149,8 +154,8 @@ def _worst_rows(chosen: np.ndarray, group: np.ndarray, ranks: np.ndarray, groups
 
 def _messages(results: pd.DataFrame, group: np.ndarray, status: np.ndarray) -> np.ndarray:
     """Return each execution's message. A second account says more than dbt's count, except when the test crashed."""
-    rows = np.flatnonzero((results["message"] != "") & ~results["word"].isin(("pass", "success")))
-    rows = rows[status[group[rows]] != Status.PASS]
+    rows = np.flatnonzero(results["message"] != "")
+    rows = rows[~results["word"].take(rows).isin(("pass", "success")) & (status[group[rows]] != Status.PASS)]
     is_preferred = results["is_primary"].to_numpy()[rows] == (status[group[rows]] == Status.ERROR)
     rows = rows[is_preferred | ~np.isin(group[rows], group[rows[is_preferred]])]
     texts = defaultdict(set)

@@ -95,7 +95,7 @@ class Source(ABC):
 
     @abstractmethod
     def details(self, executions: "pd.DataFrame") -> dict[ExecutionKey, Detail]:
-        """Return the SQL, samples and other bulky facts of these executions."""
+        """Return the bulky facts of these executions. Their samples and series may be added until `finish`."""
 
     def row_limits(self, executions: "pd.DataFrame") -> dict[str, str]:
         """Return "--empty" or "--sample" for each run that had the flag, where `runs` could not tell."""
@@ -129,6 +129,6 @@ class Source(ABC):
         """Return a sentence if no test has a result at any time, and the cause is known."""
         return ""
 
-    def notices(self) -> list[str]:
-        """Return a sentence for anything else that went wrong while reading."""
+    def finish(self) -> list[str]:
+        """Wait for what is still being read, and return a sentence for anything else that went wrong."""
         return []

@@ -144,7 +144,7 @@ class ArtifactsSource(Source):
         cause = self._only_compiled() or "dbt's artifacts hold no result of a test."
         return f"{cause} For a score, make the report right after `dbt build` or `dbt test`."
 
-    def notices(self) -> list[str]:
+    def finish(self) -> list[str]:
         compiled = "" if self.why_no_tests() else self._only_compiled()
         return [*self._archive.notices(), *filter(None, [compiled]), _NEEDS_ELEMENTARY]
 

@@ -19,6 +19,10 @@ from report.reader.elementary.schema import Chunks, Expression, Table
 
 Array = npt.NDArray[Any]
 
+# The form in which dbt writes a step's time, and how far above it each character may lie.
+_DBT_TIME = np.frombuffer(b"0000-00-00T00:00:00.000000Z\0", np.uint8)
+_DIGIT_RANGE = np.where(ord("0") == _DBT_TIME, 9, 0).astype(np.uint8)
+
 
 class Field(Struct, frozen=True):
     """Labels become a categorical, with "" for NULL. Times and numbers become floats, with NaN."""
@@ -105,22 +109,35 @@ def _decode(table: Table, column: str, values: Array, field: Field, occurrences:
         except (TypeError, ValueError):
             return np.array([table.decode(column, value, decode.number, np.nan) for value in values])
         return np.where(np.isinf(numbers), np.nan, numbers)
+    if field.shape == "time":
+        return _times(table, column, values, np.ones(len(values)) if occurrences is None else occurrences)
     # NULL has the code -1, which picks the item appended last.
     codes, distinct = pd.factorize(values)
-    if field.shape == "time":
-        with suppress(TypeError, ValueError):
-            return np.append(decode.run_times_with_zones(distinct), np.nan)[codes]
-        counts = np.bincount(codes + 1, occurrences)[1:].astype(int).tolist()
-        times = (
-            table.decode(column, value, decode.run_time, np.nan, total)
-            for value, total in zip(distinct, counts, strict=True)
-        )
-        return np.array([*times, np.nan])[codes]
     labels = (
         distinct if field.decoder is str else [table.decode(column, value, field.decoder, "") for value in distinct]
     )
     label_codes, categories = pd.factorize(np.array([*labels, ""], dtype=object))
     return _categorical(label_codes[codes], categories)
+
+
+def _times(table: Table, column: str, values: Array, occurrences: Array) -> Array:
+    """The times of dbt's steps all differ, and are decoded in bulk. Any others are few, or repeat."""
+    seconds = np.full(len(values), np.nan)
+    with suppress(ValueError):
+        texts = values.astype(f"S{len(_DBT_TIME)}")
+        letters = texts.view(np.uint8).reshape(-1, len(_DBT_TIME))
+        is_dbt = (letters - _DBT_TIME <= _DIGIT_RANGE).all(axis=1)
+        # numpy takes no zone, so the Z is cut off.
+        seconds[is_dbt] = texts[is_dbt].astype("S26").astype("datetime64[us]").view(np.int64) / 1e6
+    rest = np.flatnonzero(~((seconds >= decode.RUN_TIMES[0]) & (seconds < decode.RUN_TIMES[1])))
+    codes, distinct = pd.factorize(values[rest])
+    counts = np.bincount(codes + 1, occurrences[rest])[1:].astype(int).tolist()
+    times = (
+        table.decode(column, value, decode.run_time, np.nan, total)
+        for value, total in zip(distinct, counts, strict=True)
+    )
+    seconds[rest] = np.array([*times, np.nan])[codes]
+    return seconds
 
 
 def _nulls(length: int, field: Field) -> Any:

@@ -1,7 +1,8 @@
 """SQL, settings and parts, read only for the executions that a report shows in full."""
 
 from collections import Counter, defaultdict
-from concurrent.futures import Executor
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
 from functools import cache
 from itertools import accumulate, compress
 
@@ -33,7 +34,10 @@ _RESULT_COLUMNS = (
     *("test_results_description", "test_results_query", "test_params", "failed_row_count", "result_rows"),
     *("model_unique_id", "test_name", "test_short_name", "severity", "owners"),
 )
-_FRESHNESS_COLUMNS = ("max_loaded_at", "warn_after", "error_after")
+_FRESHNESS_COLUMNS = ("unique_id", "generated_at", "max_loaded_at", "warn_after", "error_after")
+_SQL_COLUMNS = ("unique_id", "generated_at", "compiled_code")
+
+_Records = dict[ExecutionKey, list[Record]]
 
 
 class Details(Struct):
@@ -41,12 +45,13 @@ class Details(Struct):
     # For each test, one row of its newest result and the tags on all the rows that were read.
     result_rows: dict[str, Record] = {}
     result_tags: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    # How many executions had more stored points than are charted.
-    with_cut_charts: int = 0
+    # The samples and series are the slowest to come, so they are added in the background. Each task that does so
+    # gives the number of executions with more stored points than are charted.
+    cut_charts: list[Future[int]] = []
 
 
-def read_details(schema: Schema, wanted: pd.DataFrame, pool: Executor, details: Details) -> None:
-    """Add the details of the wanted executions to `details`."""
+def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Callable[[Details], None]:
+    """Send the queries for these executions, and return a function that adds the answers to the details."""
     is_source = of_kind(wanted, "source")
     tests = wanted[wanted["has_secondary"] & ~is_source]
     others = wanted[~wanted["has_secondary"] & ~is_source & (wanted["status"] != Status.SKIPPED)]
@@ -54,28 +59,39 @@ def read_details(schema: Schema, wanted: pd.DataFrame, pool: Executor, details: 
     results, run_results = schema[TEST_RESULTS], schema[RUN_RESULTS]
     of_tests = covering(results, "test_unique_id", "detected_at", tests)
     stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min())
+    test_results = pool.submit(_read, results, "test_unique_id", _RESULT_COLUMNS, tests, of_tests)
     code = pool.submit(read_sql, run_results, others)
     of_sources = covering(schema[FRESHNESS], "unique_id", "generated_at", sources)
-    freshness = pool.submit(_read, schema[FRESHNESS], _FRESHNESS_COLUMNS, sources, of_sources)
+    freshness = pool.submit(_read, schema[FRESHNESS], "unique_id", _FRESHNESS_COLUMNS, sources, of_sources)
 
-    records = results.records([*_RESULT_COLUMNS, ("run", run_of(results))], of_tests) if len(tests) else []
-    executions = _by_execution(records, "test_unique_id", tests)
+    def add_to(details: Details) -> None:
+        _add_results(details, test_results.result(), code.result(), freshness.result())
+        details.cut_charts.append(pool.submit(add_samples_and_series, details))
+
+    def add_samples_and_series(details: Details) -> int:
+        stored, table = stored_rows.result(), schema[RESULT_ROWS]
+        return sum(
+            add_stored_rows(details.by_execution[key], rows, stored, table)
+            for key, rows in test_results.result().items()
+        )
+
+    return add_to
+
+
+def _add_results(details: Details, executions: _Records, code: dict[ExecutionKey, str], freshness: _Records) -> None:
     for key, rows in executions.items():
         details.by_execution[key] = _test_detail(rows)
         details.result_rows[key[0]] = rows[0]
         details.result_tags[key[0]].update(decode.names_before_cut(rows[0]["tags"]))
-    for key, sql in code.result().items():
+    for key, sql in code.items():
         detail = details.by_execution[key]
         detail.sql, detail.uncut_sql = limits.cut(sql, limits.SQL_CHARACTERS), sql
-    for key, (row, *_) in freshness.result().items():
+    for key, (row, *_) in freshness.items():
         details.by_execution[key] = Detail(
             loaded_at=row.get("max_loaded_at", decode.instant, None),
             warn_after=row.get("warn_after", decode.threshold, None),
             error_after=row.get("error_after", decode.threshold, None),
         )
-    stored = stored_rows.result()
-    for key, rows in executions.items():
-        details.with_cut_charts += add_stored_rows(details.by_execution[key], rows, stored, schema[RESULT_ROWS])
 
 
 def read_sql(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
@@ -84,7 +100,7 @@ def read_sql(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
     if "resource_type" in table:
         # A run may be read whole for its builds. Its tests are then left out.
         of_others &= table["resource_type"].is_(None) | (table["resource_type"] != constant("test"))
-    found = _read(table, ("compiled_code",), wanted, of_tests | of_others)
+    found = _read(table, "unique_id", _SQL_COLUMNS, wanted, of_tests | of_others)
     # Most builds have the SQL of the one before.
     uncut_sql = cache(decode.uncut_sql)
     return {
@@ -118,19 +134,11 @@ def covering(table: Table, subject: str, time: str, wanted: pd.DataFrame) -> sa.
 
 
 def _read(
-    table: Table, columns: tuple[str, ...], wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]
-) -> dict[ExecutionKey, list[Record]]:
-    if wanted.empty:
-        return {}
-    records = table.records(["unique_id", ("run", run_of(table)), "generated_at", *columns], chosen)
-    return _by_execution(records, "unique_id", wanted)
-
-
-def _by_execution(records: list[Record], subject: str, wanted: pd.DataFrame) -> dict[ExecutionKey, list[Record]]:
-    """Group the records by execution, in the order of `wanted`, so that an item's newest execution comes last."""
-    groups: dict[ExecutionKey, list[Record]] = {
-        key: [] for key in zip(wanted["subject"].tolist(), wanted["run"].tolist(), strict=True)
-    }
+    table: Table, subject: str, columns: tuple[str, ...], wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]
+) -> _Records:
+    """Return the records of each execution, in the order of `wanted`, so that an item's newest execution comes last."""
+    records = table.records([*columns, ("run", run_of(table))], chosen) if len(wanted) else []
+    groups: _Records = {key: [] for key in zip(wanted["subject"].tolist(), wanted["run"].tolist(), strict=True)}
     for record in records:
         run = record.get("run", decode.run_id, "") or timed_run(
             record.get("detected_at" if record["detected_at"] else "generated_at", decode.instant, 0.0)

@@ -24,7 +24,7 @@ _FIELDS = {
     "observed_at": Field("time", is_common=True),
     "stored_at": Field("time", is_common=True),
     "seconds": Field("number"),
-    "failures": Field("number"),
+    "failures": Field("number", is_common=True),
     "rows_affected": Field("number"),
     "age": Field("number"),
     "sql_length": Field("number"),

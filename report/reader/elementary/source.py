@@ -11,6 +11,7 @@ A cloud warehouse takes about a second over any query, so those that need no oth
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
 from typing import Self
 
 import pandas as pd
@@ -19,7 +20,7 @@ from report.model.history import Detail, Gap, Run, kind_of
 from report.model.options import Options
 from report.reader.elementary import gaps, results
 from report.reader.elementary.catalog import build_catalog, read_metadata, test_from_result
-from report.reader.elementary.details import Details, read_details, read_sql
+from report.reader.elementary.details import Details, read_sql, request_details
 from report.reader.elementary.metadata import Metadata, recheck
 from report.reader.elementary.row_limits import read_wrapped_sql, row_limits
 from report.reader.elementary.runs import as_runs, may_lack_newest, read_invocations, read_subjects
@@ -30,6 +31,8 @@ from report.reader.elementary.schema import (
     RUN_RESULTS,
     TEST_RESULTS,
     Record,
+    Schema,
+    Table,
     open_schema,
 )
 from report.reader.records import Catalog, ExecutionKey, Source
@@ -44,14 +47,18 @@ class ElementarySource(Source):
     def __init__(self, warehouse: Warehouse, options: Options) -> None:
         self.warehouse_kind = warehouse.kind
         self._schema = open_schema(warehouse)
+        # Some rows are read a second time, and their unreadable values must not count twice.
+        self._uncounted = {name: Table(warehouse, name) for name in self._schema}
         self._start, self._end = options.window_start.timestamp(), options.as_of.timestamp()
-        self._pool = ThreadPoolExecutor(max_workers=5)
+        self._pool = ThreadPoolExecutor(max_workers=6)
         self._metadata: Metadata = {}
         self._invocations: list[Record] = []
         self._details = Details()
+        self._catalog: Catalog | None = None
+        self._lock = Lock()
 
     def __enter__(self) -> Self:
-        self._read_window = self._start_reading_results((self._start, self._end))
+        self._read_window = self._start_reading_results(self._schema, (self._start, self._end))
         self._first_invocations = self._pool.submit(read_invocations, self._schema[INVOCATIONS])
         self._first_metadata = self._pool.submit(read_metadata, self._schema)
         return self
@@ -70,9 +77,8 @@ class ElementarySource(Source):
         return frame
 
     def _start_reading_results(
-        self, *periods: tuple[float, float]
+        self, schema: Schema, *periods: tuple[float, float]
     ) -> Callable[[], tuple[pd.DataFrame, dict[str, set[str]]]]:
-        schema = self._schema
         from_dbt = self._pool.submit(results.read_run_results, schema[RUN_RESULTS], *periods)
         tests = self._pool.submit(results.read_test_results, schema[TEST_RESULTS], *periods)
         freshness = self._pool.submit(results.read_freshness, schema[FRESHNESS], *periods)
@@ -84,13 +90,19 @@ class ElementarySource(Source):
         return as_runs(self._invocations, with_results, self._start)
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
-        read_details(self._schema, executions, self._pool, self._details)
+        add_to = request_details(self._schema, executions, self._pool)
+        # Decoding the metadata fills the wait for the details. Any earlier, it would hold up their queries.
+        self._first_catalog()
+        add_to(self._details)
         return dict(self._details.by_execution)
 
+    def _first_catalog(self) -> Catalog:
+        with self._lock:
+            self._catalog = self._catalog or build_catalog(self._metadata)
+            return self._catalog
+
     def row_limits(self, executions: pd.DataFrame) -> dict[str, str]:
-        # Decoding the metadata fills the wait for the details. Any earlier, it would hold up their queries.
-        self._first_catalog = self._pool.submit(build_catalog, self._metadata)
-        return row_limits(read_wrapped_sql(self._schema, executions), executions, self._first_catalog.result().nodes)
+        return row_limits(read_wrapped_sql(self._schema, executions), executions, self._first_catalog().nodes)
 
     def subjects_of(self, runs: Collection[Run]) -> dict[str, set[str]]:
         return read_subjects(self._schema, runs)
@@ -99,7 +111,7 @@ class ElementarySource(Source):
         return results.read_last_passes(self._schema, subjects, targets, self._start)
 
     def catalog(self) -> Catalog:
-        catalog, metadata = self._first_catalog.result(), self._metadata
+        catalog, metadata = self._first_catalog(), self._metadata
         self._metadata = {}
         was_uploading, with_rows = self._recheck.result()
         if was_uploading:
@@ -117,18 +129,18 @@ class ElementarySource(Source):
         return catalog
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
-        return read_sql(self._schema[RUN_RESULTS], executions)
+        return read_sql(self._uncounted[RUN_RESULTS], executions)
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
-        frame, _ = self._start_reading_results(*periods)()
+        frame, _ = self._start_reading_results(self._uncounted, *periods)()
         return frame, as_runs(self._invocations, set(frame["run"].unique()), self._start)
 
     def gaps(self, catalog: Catalog, executions: pd.DataFrame, *, has_runs: bool) -> list[Gap]:
         with_rows = self._recheck.result().with_rows
         return gaps.find_gaps(self._schema, catalog, executions, with_rows, has_runs=has_runs)
 
-    def notices(self) -> list[str]:
-        cut_charts = self._details.with_cut_charts
+    def finish(self) -> list[str]:
+        cut_charts = sum(each.result() for each in self._details.cut_charts)
         return [
             *gaps.unreadable_notices(self._schema),
             *([gaps.cut_chart_notice(cut_charts)] if cut_charts else []),
