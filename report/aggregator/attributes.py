@@ -1,7 +1,7 @@
 """Owners, tags, layers and quality dimensions, resolved for every table and test."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 
 from report.aggregator.columns import list_columns, tested_columns
 from report.aggregator.dimensions import dimension_of
@@ -62,13 +62,13 @@ def describe_test(test: Test, tables: dict[str, TableState]) -> TestState:
         columns=tested_columns(test, own[0]) if len(own) == 1 else (),
         place=_with_column(table_names, test) if len(own) == 1 and test.column else table_names or test.column,
         owners=test.owners
-        or _union(table.node.owners if table.node.in_metadata else test.table_owners for table in own)
+        or _union(*[table.node.owners if table.node.in_metadata else test.table_owners for table in own])
         or (() if own else test.table_owners)
         or test.group_owners
-        or _union(table.node.group_owners for table in own)
+        or _union(*[table.node.group_owners for table in own])
         or (UNOWNED,),
-        tags=_union([test.tags, *(table.tags for table in own)]),
-        layers=_union(table.layers for table in own) or (OTHER,),
+        tags=_union(test.tags, *[table.tags for table in own]),
+        layers=_union(*[table.layers for table in own]) or (OTHER,),
         dimension=test.dimension or dimension_of(test.type),
     )
 
@@ -115,5 +115,6 @@ def _place_by_graph(tables: dict[str, TableState], history: History, graph: Grap
             table.layers, table.layer_is_guess = (layer,), True
 
 
-def _union(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+@lru_cache(maxsize=1024)
+def _union(*groups: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(sorted(set().union(*groups)))

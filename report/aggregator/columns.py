@@ -1,6 +1,7 @@
 """Each table's columns, and the columns that each test is about."""
 
 import re
+from functools import lru_cache
 
 from report.model.findings import ColumnState, TableState, TestState
 from report.model.history import Node, Test
@@ -32,8 +33,13 @@ def tested_columns(test: Test, table: TableState) -> tuple[str, ...]:
         # `field` is a column of the other table in a relationships test.
         if name.lower() in _COLUMN_ARGUMENTS or (name == "field" and not test.column):
             texts += map(str, value) if isinstance(value, list) else [str(value)]
-    names = {bare_name(name).lower() for text in texts for name in (text, *_NAME.findall(text))}
-    return tuple(column.key for column in table.columns if column.key in names)
+    names = _names_in(*texts)
+    return tuple([column.key for column in table.columns if column.key in names])
+
+
+@lru_cache(maxsize=1024)
+def _names_in(*texts: str) -> set[str]:
+    return {bare_name(name).lower() for text in texts for name in (text, *_NAME.findall(text))}
 
 
 def attach_tests(table: TableState, tests: dict[str, TestState]) -> None:

@@ -110,7 +110,7 @@ def mark_changes(
 def count_recent_incidents(timeline: Timeline, membership: Integers) -> dict[str, int]:
     rows = timeline.verdicts
     subject = timeline.subject[rows]
-    verdicts_after = np.searchsorted(subject, subject, side="right") - 1 - np.arange(len(rows))
+    verdicts_after = np.cumsum(np.bincount(subject))[subject] - 1 - np.arange(len(rows))
     recent = rows[(verdicts_after < FLAKY_VERDICTS) & (membership[rows] >= 0)]
     incidents = np.bincount(timeline.subject[recent[first_in_group(membership[recent])]])
     return {timeline.subjects[code]: int(incidents[code]) for code in np.flatnonzero(incidents)}

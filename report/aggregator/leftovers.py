@@ -41,8 +41,8 @@ class Leftovers:
 
     def until(self, table_ids: Iterable[str]) -> float:
         """Return the time before which a query of these tables may have read what earlier SQL made."""
-        known = (key for key in table_ids if key in self._clean_since)
-        return max((max(self._clean_since[key], self._edited_at[key]) for key in known), default=0.0)
+        known = self._clean_since.keys() & table_ids
+        return max(max(self._clean_since[key], self._edited_at[key]) for key in known) if known else 0.0
 
     def are_in(self, sample: Sample, table_ids: Collection[str]) -> bool:
         """An incremental table keeps a column that its SQL has dropped, and only a sample shows that it does."""

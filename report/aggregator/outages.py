@@ -1,10 +1,11 @@
 """When a job had stopped. It has stopped only while nothing else runs its tests."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
-from math import inf
+from math import inf, isfinite
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -146,11 +147,11 @@ class OutageFinder:
 
     def _ran_again(self, subjects: tuple[str, ...], since: float) -> Floats:
         """Return the time of each subject's first result after `since`, or infinity."""
-        times = np.full(len(subjects), inf)
+        times, at, confirmed_at = np.full(len(subjects), inf), self._timeline.at.data, self._confirmed_at.data
         for position, subject in enumerate(subjects):
             if rows := self._timeline.rows.get(subject):
-                own = self._confirmed_at[rows.start : rows.stop]
-                times[position] = own[own > since].min(initial=inf)
+                later = confirmed_at[bisect_right(at, since, rows.start, rows.stop) : rows.stop]
+                times[position] = next(filter(isfinite, later), inf)
         return times
 
     def _held_by(self, run: Run) -> set[str]:

@@ -92,12 +92,12 @@ class _Evidence:
     def _built_without(self, state: TestState) -> float | None:
         """No metadata holds unit tests, but `dbt build` runs them with their model."""
         timeline, own_rows = self._timeline, self._timeline.rows[state.id]
-        has_passed = timeline.status[own_rows[-1]] == Status.PASS
+        has_passed = timeline.passed(own_rows[-1])
         builds = []
         for rows in (timeline.rows.get(model, range(0)) for model in state.test.tables):
             for row in rows:
                 # `dbt retry` is stored as a build, and leaves out what had passed.
-                may_be_retry = has_passed and row > rows.start and timeline.status[row - 1] != Status.PASS
+                may_be_retry = has_passed and row > rows.start and not timeline.passed(row - 1)
                 if (run := self._run_at(row)).command == "build" and not may_be_retry:
                     builds.append(run)
         # A command that has left the test out before, and not for good, excludes unit tests.
@@ -114,7 +114,7 @@ class _Evidence:
         if not later or not last.recorded or _VARYING_SELECTION.search(last.selection):
             return None
         # A retry repeats only what had not passed, so it is no witness to a subject that had.
-        passed_only = bool(self._timeline.status[last_row] == Status.PASS)
+        passed_only = self._timeline.passed(last_row)
         others = self._subjects_in(last.id, passed_only) & ~(1 << int(self._timeline.subject[last_row]))
         enough = max(others.bit_count(), 1) / 2
         repeats = (run for run in later if (others & self._subjects_in(run.id, False)).bit_count() >= enough)
@@ -144,7 +144,7 @@ class _Evidence:
         return [self._history.runs[self._timeline.run_ids[code]] for code in codes]
 
     def _run_at(self, row: int) -> Run:
-        return self._history.runs[self._timeline.run_ids[self._timeline.run[row]]]
+        return self._history.runs[self._timeline.run_ids[self._timeline.run.item(row)]]
 
     @cached_property
     def _tests_on(self) -> dict[str, list[str]]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from report.aggregator.selection import Project
 from report.aggregator.timeline import Timeline
@@ -16,7 +15,6 @@ from report.model.history import STATUS_NAMES, Run, Status, is_build, kind_of
 
 # dbt counts the closing of a connection in a step's length but not in its end, so a start can seem this much too early.
 _CLOSING_SECONDS = 1.0
-_LONGEST = attrgetter("chain_seconds", "position")
 
 
 def describe_runs(runs: dict[str, Run], jobs: list[Job], timeline: Timeline, project: Project) -> dict[str, RunState]:
@@ -41,7 +39,7 @@ def describe_runs(runs: dict[str, Run], jobs: list[Job], timeline: Timeline, pro
     return states
 
 
-class _Step(NamedTuple):
+class _Step(Struct, order=True):
     # The length of the longest chain that ends with it.
     chain_seconds: float
     position: int
@@ -55,12 +53,14 @@ def _steps(rows: pd.DataFrame, waits_for: Callable[[str], list[str]]) -> Steps:
     starts: list[float] = []
     done: dict[str, _Step] = {}
     for position, (subject, length, end) in enumerate(zip(subjects, seconds, ends.tolist(), strict=True)):
-        awaited = list(_awaited(subject, end - length + _CLOSING_SECONDS, done, waits_for))
-        starts.append(max([0, end - length, *(starts[each.position] + seconds[each.position] for each in awaited)]))
-        before = max(awaited, key=_LONGEST, default=None)
+        start, before = max(0, end - length), None
+        for each in _awaited(subject, end - length + _CLOSING_SECONDS, done, waits_for):
+            start = max(start, starts[each.position] + seconds[each.position])
+            before = each if before is None or each > before else before
+        starts.append(start)
         done[subject] = _Step(length + (before.chain_seconds if before else 0), position, end, before)
     path = []
-    step: _Step | None = max(done.values(), key=_LONGEST)
+    step: _Step | None = max(done.values())
     while step:
         path.append(step.position)
         step = step.before
@@ -84,9 +84,11 @@ def _awaited(
     """
     pending, seen = [subject], {subject}
     while pending:
-        for each in set(waits_for(pending.pop())) - seen:
+        for each in waits_for(pending.pop()):
+            if each in seen:
+                continue
             seen.add(each)
-            if each in done and done[each].completed_at <= latest_start:
-                yield done[each]
+            if (step := done.get(each)) and step.completed_at <= latest_start:
+                yield step
             else:
                 pending.append(each)

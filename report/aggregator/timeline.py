@@ -44,7 +44,13 @@ class Timeline:
         self.day: Integers = np.searchsorted(self.day_bounds, self.at, side="right") - 1
 
     def in_runs(self, run_ids: list[str]) -> Flags:
-        return self.frame["run"].isin(run_ids).to_numpy(bool)
+        wanted = set(run_ids)
+        flags: Flags = np.array([run_id in wanted for run_id in self.run_ids], bool).take(self.run)
+        return flags
+
+    def passed(self, row: int) -> bool:
+        """numpy takes microseconds to compare one of its own numbers with a Status."""
+        return bool(self.status.item(row) == Status.PASS)
 
     def streaks(self, rows: Integers) -> tuple[Integers, Integers, Integers]:
         """Among these rows, each stretch of a subject's that did not pass.
@@ -74,25 +80,23 @@ class Timeline:
 
     @cached_property
     def overdue(self) -> set[str]:
-        days_run = np.bincount(self.subject[self.last_of_day], minlength=len(self.subjects)).tolist()
-        return {
-            subject
-            for subject, days in zip(self.subjects, days_run, strict=True)
-            if days >= OVERDUE_FROM_DAYS and self.as_of > self.watch(self._overdue_after(subject))
-        }
-
-    def _overdue_after(self, subject: str) -> float:
-        return float(self.at[self.rows[subject][-1]]) + max(OVERDUE_GAPS * self.usual_gaps[subject], OVERDUE_AT_LEAST)
+        days_run = np.bincount(self.subject[self.last_of_day], minlength=len(self.subjects))
+        latest = np.flatnonzero(last_in_group(self.subject))
+        latest = latest[days_run[self.subject[latest]] >= OVERDUE_FROM_DAYS]
+        subjects = [self.subjects[code] for code in self.subject[latest].tolist()]
+        patience = np.maximum(OVERDUE_GAPS * np.array([self.usual_gaps[each] for each in subjects]), OVERDUE_AT_LEAST)
+        due = (self.at[latest] + patience).tolist()
+        return {subject for subject, at in zip(subjects, due, strict=True) if self.as_of > self.watch(at)}
 
 
 def first_in_group(keys: Integers) -> Flags:
-    flags: Flags = np.diff(keys, prepend=-1) != 0
+    flags = np.ones(len(keys), bool)
+    flags[1:] = keys[1:] != keys[:-1]
     return flags
 
 
 def last_in_group(keys: Integers) -> Flags:
-    flags: Flags = np.diff(keys, append=-1) != 0
-    return flags
+    return np.roll(first_in_group(keys), -1)
 
 
 def _days(times: Floats, zone: ZoneInfo, as_of: float) -> tuple[list[date], Floats]:

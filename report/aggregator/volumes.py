@@ -11,7 +11,7 @@ from report.aggregator.row_counts import RowCounts
 from report.aggregator.timeline import Flags, Integers, Timeline, first_in_group, last_in_group
 from report.aggregator.weekdays import WEEK
 from report.model.findings import TableState
-from report.model.history import Run, Status
+from report.model.history import Run
 from report.model.signals import Signal
 from report.model.wording import DAY
 
@@ -65,7 +65,7 @@ def latest_signals(signals: list[Signal], timeline: Timeline, tables: Mapping[st
     """Return the signals on the latest successful build of each of these tables."""
     latest = {}
     for subject in {signal.subject for signal in signals} & tables.keys():
-        passes = (row for row in reversed(timeline.rows.get(subject, range(0))) if timeline.status[row] == Status.PASS)
+        passes = filter(timeline.passed, reversed(timeline.rows.get(subject, range(0))))
         if not tables[subject].removed and (row := next(passes, None)) is not None:
             latest[subject] = timeline.run_ids[timeline.run[row]]
     return [signal for signal in signals if latest.get(signal.subject) == signal.run]

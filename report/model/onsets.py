@@ -50,7 +50,7 @@ class Results:
         self._subject, self._run = executions["subject"].cat.codes.to_numpy(), executions["run"].cat.codes.to_numpy()
 
     def run(self, row: int) -> str:
-        return str(self._runs[self._run[row]]) if row >= 0 else ""
+        return str(self._runs[self._run.item(row)]) if row >= 0 else ""
 
     def rows(self, subject: str) -> range:
         return self._ranges.get(subject, range(0))
@@ -99,15 +99,15 @@ class Results:
         return sorted(map(Onset, *columns))
 
     def interval_of(self, onset: Onset) -> Interval:
-        return Interval(
-            float(self.at[onset.earlier_row]) if onset.earlier_row >= 0 else onset.at, onset.at, onset.subject
-        )
+        start = self.at.item(onset.earlier_row) if onset.earlier_row >= 0 else onset.at
+        return Interval(start, onset.at, onset.subject)
 
     def upstream(
         self, tables: Iterable[str], interval: Interval, nodes: Mapping[str, Node]
-    ) -> Iterator[tuple[Node, Interval]]:
-        """Yield each table whose change could have shown within the interval, with the interval in which it was read.
+    ) -> Iterator[tuple[Node, Interval, int, int]]:
+        """Yield each table whose change could have shown within the interval.
 
+        With it come the interval in which it was read, and the rows of its last builds before both ends of that.
         A stored table shows its parents as they were when it was built, and hides them if it was not built again.
         """
         pending, seen = [(key, interval) for key in tables], set()
@@ -116,19 +116,18 @@ class Results:
             if key in seen or key not in nodes:
                 continue
             seen.add(key)
-            node = nodes[key]
-            yield node, interval
+            node, (start, end, _) = nodes[key], interval
+            before, after = self.last_pass(key, start), self.last_pass(key, end)
+            yield node, interval, before, after
             if node.materialization != "ephemeral":
-                before, after = self.last_pass(key, interval.start), self.last_pass(key, interval.end)
                 if node.materialization == "view" or after < 0:
-                    interval = Interval(interval.start, interval.end, key)
+                    interval = Interval(start, end, key)
                 elif before == after:
                     continue
                 else:
-                    interval = Interval(
-                        float(self.at[before]) if before >= 0 else interval.start, float(self.at[after]), key
-                    )
-            pending += [(parent, interval) for parent in node.parents]
+                    interval = Interval(self.at.item(before) if before >= 0 else start, self.at.item(after), key)
+            for parent in node.parents:
+                pending.append((parent, interval))
 
 
 def with_siblings(onsets: list[Onset], still_open: Iterable[Onset]) -> list[Onset]:

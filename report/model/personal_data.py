@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from report.model.history import Column, Node, package_of, parents_first
@@ -91,7 +92,7 @@ def _inherited_marks(node: Node, nodes: Mapping[str, Node], marks: Marks) -> set
         if lineage
         else node.parents
     )
-    if any(key in marks for key in untraced_parents):
+    if not marks.keys().isdisjoint(untraced_parents):
         return {ALL}
     cleared = _cleared_columns(node)
     return {
@@ -117,7 +118,12 @@ def nodes_with_unknown_marks(nodes: Mapping[str, Node]) -> set[str]:
 
 
 def has_tag(tags: Collection[str], wanted: Iterable[str]) -> bool:
-    return bool(tags) and not set(map(str.lower, wanted)).isdisjoint(map(str.lower, tags))
+    return bool(tags) and _have_one_in_common(tuple(tags), tuple(wanted))
+
+
+@lru_cache(maxsize=1024)
+def _have_one_in_common(tags: tuple[str, ...], others: tuple[str, ...]) -> bool:
+    return not set(map(str.lower, tags)).isdisjoint(map(str.lower, others))
 
 
 def is_marked(meta: Mapping[str, Any], pii_tags: Collection[str]) -> bool:

@@ -30,16 +30,21 @@ class Privacy(Enum):
 
     @property
     def is_private(self) -> bool:
-        return self in (Privacy.SAMPLES_DISABLED, Privacy.MARKS_UNREADABLE, Privacy.PERSONAL_DATA, Privacy.EARLIER_SQL)
+        return self in _PRIVATE
 
     @property
     def hides_samples(self) -> bool:
-        return self not in (Privacy.OPEN, Privacy.ERRORS_MAY_QUOTE)
+        return self not in _WITH_SAMPLES
 
     @property
     def hides_messages(self) -> bool:
         """Tags are often unknown only because no column is described, which must not hide why something failed."""
-        return self not in (Privacy.OPEN, Privacy.TAGS_UNKNOWN)
+        return self not in _WITH_MESSAGES
+
+
+_PRIVATE = (Privacy.SAMPLES_DISABLED, Privacy.MARKS_UNREADABLE, Privacy.PERSONAL_DATA, Privacy.EARLIER_SQL)
+_WITH_SAMPLES = (Privacy.OPEN, Privacy.ERRORS_MAY_QUOTE)
+_WITH_MESSAGES = (Privacy.OPEN, Privacy.TAGS_UNKNOWN)
 
 
 class PrivacyPolicy(Struct, frozen=True, dict=True):
@@ -74,7 +79,7 @@ class PrivacyPolicy(Struct, frozen=True, dict=True):
 
     def _of_reading(self, table_ids: Collection[str], *, is_complete: bool = True) -> Privacy:
         """Judge a query by the tables that it reads. A mark on one column counts for its whole table."""
-        if any(key in self.private_tables for key in table_ids):
+        if not self.private_tables.keys().isdisjoint(table_ids):
             return Privacy.PERSONAL_DATA
         if self.disable_samples:
             return Privacy.DISABLED_BY_OPTION
@@ -85,16 +90,16 @@ class PrivacyPolicy(Struct, frozen=True, dict=True):
     @cached_property
     def _quoting_views(self) -> set[str]:
         """A view's SQL runs within each query of it, so an error there can quote any column that the view uses."""
-        views: set[str] = set()
-        for key, parents in parents_first(self.nodes).items() if self.private_tables else ():
-            lineage = self.nodes[key].lineage
-            if lineage and self.nodes[key].materialization in ("view", "ephemeral"):
+        views = {key: node for key, node in self.nodes.items() if node.materialization in ("view", "ephemeral")}
+        quoting: set[str] = set()
+        for key, parents in parents_first(views).items() if self.private_tables else ():
+            if lineage := views[key].lineage:
                 used = lineage.row_origins.union(*lineage.columns.values())
-                if not views.isdisjoint(parents) or any(
+                if not quoting.isdisjoint(parents) or any(
                     is_personal(each, self.nodes, self.private_tables) for each in used
                 ):
-                    views.add(key)
-        return views
+                    quoting.add(key)
+        return quoting
 
     @cached_property
     def _of_hooks(self) -> Privacy:

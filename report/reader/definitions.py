@@ -1,6 +1,7 @@
 """What a definition means, whoever stored it: the rules for names, owners, tags, `meta` and kinds of tests."""
 
 from collections.abc import Iterable
+from sys import intern
 from typing import Any
 
 from report.model.artifacts import DefinedColumn, Definition
@@ -16,7 +17,8 @@ _DEFAULT_CONDITION = "!= 0"
 
 def add_node(catalog: Catalog, definition: Definition, defined_at: float) -> Node:
     """Add a table, function or exposure, and a source's freshness test."""
-    key, kind, meta = definition.id, kind_of(definition.id), _with_alert_keys(definition.meta)
+    # Ids are looked up millions of times, which is quicker where equal ones are one object.
+    key, kind, meta = intern(definition.id), kind_of(definition.id), _with_alert_keys(definition.meta)
     tags, tags_cut = _tags(definition.tags, meta)
     dbt_name = definition.name or name_from_id(key)
     name = definition.label or dbt_name
@@ -44,7 +46,7 @@ def add_node(catalog: Catalog, definition: Definition, defined_at: float) -> Nod
         group_owners=few(definition.group_owners),
         tags=tags,
         tags_unreadable=tags_cut,
-        parents=definition.parents,
+        parents=tuple(map(intern, definition.parents)),
         meta=meta,
     )
     if kind == "source" and definition.settings:
@@ -65,7 +67,7 @@ def add_column(catalog: Catalog, table_id: str, column: DefinedColumn) -> None:
 
 
 def add_test(catalog: Catalog, definition: Definition) -> Test:
-    key, meta = definition.id, _with_alert_keys(definition.meta)
+    key, meta = intern(definition.id), _with_alert_keys(definition.meta)
     tags, tags_cut = _tags(definition.tags, meta)
     name = definition.name or name_from_id(key)
     generic, namespace = cut(definition.generic), definition.namespace
@@ -77,7 +79,7 @@ def add_test(catalog: Catalog, definition: Definition) -> Test:
         and f"elementary_source_{generic}_" not in name
     ):
         label = name
-    reads = tuple(sorted({*definition.parents, definition.table} - {""}))
+    reads = tuple(sorted(map(intern, {*definition.parents, definition.table} - {""})))
     conditions = {"warn_if": definition.warn_if, "error_if": definition.error_if}
     kind = test_kind(generic) if namespace == "elementary" else "data"
     catalog.tests[key] = Test(
@@ -88,7 +90,7 @@ def add_test(catalog: Catalog, definition: Definition) -> Test:
         type=generic,
         namespace=cut(namespace),
         column=decode.text(definition.column),
-        tables=(definition.table,) if definition.table else reads,
+        tables=(intern(definition.table),) if definition.table else reads,
         reads=reads,
         description=decode.text(definition.description or meta.get("description") or ""),
         path=cut(definition.path).replace("\\", "/"),

@@ -122,8 +122,7 @@ def _pairs(
     for group in walks.values():
         interval = Interval(max(results.interval_of(onset).start for onset in group), group[-1].at)
         read = sorted({key for onset in group for key in history.read_by(onset.subject)})
-        for node, seen in results.upstream(read, interval, history.nodes):
-            before, after = results.last_pass(node.id, seen.start), results.last_pass(node.id, seen.end)
+        for node, _, before, after in results.upstream(read, interval, history.nodes):
             if 0 <= before < after and node.kind in ("model", "snapshot"):
                 stretches[node.id].add((before, after))
     changes = _changes(results, runs)

@@ -47,9 +47,9 @@ class Payload:
         self.statuses = (findings.executions["status"].to_numpy(np.uint8) + ord("0")).tobytes().decode()
         subject = findings.executions["subject"].cat.codes.to_numpy()
         # Executions are sorted by subject and time. The page gets only the latest ones of each subject.
-        rows_to_subject_end = np.searchsorted(subject, subject, side="right") - np.arange(len(subject))
+        rows_to_subject_end = np.cumsum(np.bincount(subject))[subject] - np.arange(len(subject))
         self.drawn = rows_to_subject_end <= executions_limit
-        self.drawn_before = np.concatenate([[0], np.cumsum(self.drawn)]).tolist()
+        self.drawn_before = np.concatenate([[0], np.cumsum(self.drawn)])
 
     def core(self) -> dict[str, Any]:
         findings = self.findings
@@ -168,7 +168,7 @@ class Payload:
             stoppedBy=lambda state: self.incident_index.get(state.stopped_by),
             recent=lambda state: self.statuses[state.rows.start : state.rows.stop][-min(RECENT_RESULTS, self.limit) :],
             results=lambda state: len(state.rows),
-            firstRow=lambda state: self.drawn_before[state.rows.start],
+            firstRow=lambda state: self.drawn_before.item(state.rows.start),
             drawnRows=lambda state: min(len(state.rows), self.limit),
         )
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from report.model.findings import TableState
@@ -12,6 +13,7 @@ _CONDITIONS = ("warn_if", "error_if")
 # dbt adds these to a test's arguments, or keeps them in its config.
 _NOT_ARGUMENTS = ("model", "column_name", *_CONDITIONS)
 _PLAIN_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z_][\w.]*", re.ASCII)
+_is_plain_word = lru_cache(maxsize=1024)(_PLAIN_WORD.fullmatch)
 _SECTIONS = {"model": "models", "seed": "seeds", "snapshot": "snapshots"}
 
 Lines = list[str]
@@ -130,7 +132,7 @@ def _indented(lines: Lines) -> Lines:
 
 
 def _flow(value: object) -> str:
-    if isinstance(value, str) and _PLAIN_WORD.fullmatch(value):
+    if isinstance(value, str) and _is_plain_word(value):
         return value
     if isinstance(value, list):
         return f"[{', '.join(map(_flow, value))}]"

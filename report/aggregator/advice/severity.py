@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from report.aggregator.advice.bands import blindness
 from report.aggregator.advice.context import (
     KEY_NAME,
@@ -45,12 +43,14 @@ def error_too_early(context: AuditContext, days: float) -> Iterator[Finding]:
 
 
 def ready_to_promote(context: AuditContext, days: float) -> Iterator[Finding]:
+    passed, warned = Status.PASS, Status.WARN
     for test in context.anomaly_tests:
         if test.test.severity != "warn" or test.last_verdict != "pass" or test.overdue or fails_on_zero(test):
             continue
         rows = slice(test.rows.start, test.rows.stop)
-        status, at = context.timeline.status[rows], context.timeline.at[rows]
-        passes = at[(status == Status.PASS) & (at > np.max(at[status >= Status.WARN], initial=0))]
+        results = list(zip(context.timeline.status[rows].tolist(), context.timeline.at[rows].tolist(), strict=True))
+        last_bad = max((at for status, at in results if status >= warned), default=0)
+        passes = [at for status, at in results if status == passed and at > last_bad]
         # Half a day of slack, since runs do not start to the second.
         is_stable = len(passes) >= LEAST_VERDICTS and passes[-1] - passes[0] >= (days - 0.5) * DAY
         # A test that cannot see has proved nothing by passing.

@@ -107,10 +107,9 @@ class Evidence:
     def upstream(self, onset: Onset) -> Upstream:
         found, results = Upstream(), self.results
         read = self.history.read_by(onset.subject)
-        for node, interval in results.upstream(read, results.interval_of(onset), self.nodes):
+        for node, interval, before, after in results.upstream(read, results.interval_of(onset), self.nodes):
             found.intervals[node.id] = interval
             is_ephemeral = node.materialization == "ephemeral"
-            before, after = results.last_pass(node.id, interval.start), results.last_pass(node.id, interval.end)
             # A table that dbt does not build can change at any time.
             found.has_new_rows |= before != after or node.kind == "source" or (after < 0 and not is_ephemeral)
             holder = interval.reader if is_ephemeral else node.id
@@ -157,7 +156,7 @@ class Evidence:
         return min((node.defined_at for node in self.nodes.values() if node.defined_at > 0), default=inf)
 
     def _count(self, row: int) -> float:
-        amount = float(self._amounts[row]) if row >= 0 else nan
+        amount = self._amounts.item(row) if row >= 0 else nan
         return amount if amount >= 0 else nan
 
     def was_steady(self, table_id: str, until: float) -> bool:
@@ -199,15 +198,16 @@ class Evidence:
             if not node.parents or not node.lineage:
                 path.origins.add((table_id, ALL if name == UNLISTED else name))
                 continue
-            path.is_mixed |= bool(node.lineage.row_origins)
+            is_mixed = bool(node.lineage.row_origins)
+            path.is_mixed |= is_mixed
             for key in node.lineage.resolve(name):
+                origins = node.lineage.columns[key]
                 path.columns[table_id].add(key)
-                path.counts_rows |= not node.lineage.columns[key]
-                is_computed = any(link is not Link.COPY for link in node.lineage.columns[key].values())
-                path.is_summed |= is_computed and bool(node.lineage.row_origins)
-                if node.lineage.row_origins:
+                path.counts_rows |= not origins
+                if is_mixed:
+                    path.is_summed = path.is_summed or any(link is not Link.COPY for link in origins.values())
                     path.join_keys |= _join_keys(node.lineage, key)
-                pending += node.lineage.columns[key]
+                pending += origins
         return path
 
     def row_path(self, tables: Iterable[str]) -> ColumnPath:
@@ -244,17 +244,16 @@ class Evidence:
 
     def began_with(self, other: Onset, onset: Onset, upstream: Upstream, table_id: str) -> bool:
         """Return whether `other`, on this table, began on the data that `onset` was the first to see."""
-        start = upstream.intervals.get(table_id, self.results.interval_of(onset)).start
-        return (
-            min(start, onset.at - SAME_JOB * (onset.earlier_row < 0)) < other.at <= onset.at + SAME_JOB
-            and other.closed_at > onset.at
-            and self.results.run(other.row) != self.results.run(onset.earlier_row)
-        )
+        if other.at > onset.at + SAME_JOB or other.closed_at <= onset.at:
+            return False
+        start = (upstream.intervals.get(table_id) or self.results.interval_of(onset)).start
+        is_later = other.at > min(start, onset.at - SAME_JOB * (onset.earlier_row < 0))
+        return is_later and self.results.run(other.row) != self.results.run(onset.earlier_row)
 
     def first_run_with(self, subject: str) -> tuple[Run, Run] | None:
         """Return the run that first held a new subject, after the last run of the same command without it."""
         rows = self.results.rows(subject)
-        if subject in self.history.earlier_passes or (self.results.status[rows.start : rows.stop] == Status.PASS).any():
+        if subject in self.history.earlier_passes or self.results.last_pass(subject, inf) >= 0:
             return None
         first = self.run_of(rows.start)
         earlier = self._previous_runs.get(first.id)

@@ -34,6 +34,7 @@ class FailingTest:
         self._is_about_rows = self._symptom in ABOUT_ROWS or counts_rows or not self._columns
         self._depends_on_rows = self._is_about_rows or self._path.is_mixed or self._symptom is Symptom.LATE
         self._cleared = self._cleared_columns()
+        self._others = list(self._find_others())
 
     def diagnose(self) -> Diagnosis:
         onset, upstream = self._onset, self._upstream
@@ -190,20 +191,19 @@ class FailingTest:
 
     def _inherited(self, explains: Callable[[TestState, str], bool]) -> Diagnosis | None:
         """Return the cause of a test that began to fail with this one, and whose failure explains it."""
-        found = next((onset for onset, other, table_id in self._others() if explains(other, table_id)), None)
-        return self._cause_of(found) if found else None
+        for onset, other, table_id in self._others:
+            # A test that fails because it is new or stricter says nothing of the data.
+            if (cause := self._cause_of(onset)).kind != "test" and explains(other, table_id):
+                return cause
+        return None
 
-    def _others(self) -> Iterator[tuple[Onset, TestState, str]]:
-        evidence = self._evidence
+    def _find_others(self) -> Iterator[tuple[Onset, TestState, str]]:
         for table_id in self._upstream.intervals:
             for onset, other in self._failures_that_tell_of(table_id):
                 # On one table, only wrong rows explain wrong values.
-                is_nearer = table_id not in self._state.test.tables or (
+                if table_id not in self._state.test.tables or (
                     symptom_of(other) in (Symptom.DUPLICATES, Symptom.ROW_COUNT) and self._symptom not in ABOUT_ROWS
-                )
-                began = is_nearer and evidence.began_with(onset, self._onset, self._upstream, table_id)
-                # A test that fails because it is new or stricter says nothing of the data.
-                if began and self._cause_of(onset).kind != "test":
+                ):
                     yield onset, other, table_id
 
     def _failures_that_tell_of(self, table_id: str) -> Iterator[tuple[Onset, TestState]]:
@@ -212,6 +212,8 @@ class FailingTest:
         is_joined = bool(self._columns) and table_id not in self._path.columns
         own = evidence.onsets_by_table.get(table_id, [])
         for position, onset in enumerate([*own, *(evidence.onsets_in_copies.get(table_id, ()) if is_joined else ())]):
+            if not evidence.began_with(onset, self._onset, self._upstream, table_id):
+                continue
             other = evidence.project.tests.get(onset.subject)
             if not other or other is self._state or onset.status == Status.ERROR:
                 continue

@@ -81,6 +81,7 @@ def missing_column(message: str) -> str:
     return match[match.lastindex or 0].rpartition(".")[2].strip("\"'`").lower() if match else ""
 
 
+@lru_cache(maxsize=1000)
 def is_outage(message: str) -> bool:
     """Return whether an error is about the warehouse, so that no change of code explains it."""
     return bool(_NOT_THE_SQL.search(message))

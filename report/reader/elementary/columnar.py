@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from operator import itemgetter
+from sys import intern
 from typing import Any, Literal
 
 import numpy as np
@@ -116,7 +117,7 @@ def _decode(table: Table, column: str, values: Array, field: Field, occurrences:
     labels = (
         distinct if field.decoder is str else [table.decode(column, value, field.decoder, "") for value in distinct]
     )
-    label_codes, categories = pd.factorize(np.array([*labels, ""], dtype=object))
+    label_codes, categories = pd.factorize(np.array([*map(intern, labels), ""], dtype=object))
     return _categorical(label_codes[codes], categories)
 
 
