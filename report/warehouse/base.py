@@ -95,6 +95,8 @@ class Warehouse(ABC):
     all_columns_aggregate = ""
     # Whether a literal without a type, such as '2026-01-01', compares with a timestamp.
     coerces_dates = True
+    # Whether CONCAT skips NULL, and writes numbers and times with all their digits.
+    concatenates_any_type = False
     # What to SELECT to tell this database from every other, where its address does not.
     identity_sql = ""
     # Whether a new server at this address counts as the same database, as after a failover. None goes by the address.

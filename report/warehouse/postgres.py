@@ -87,6 +87,7 @@ def _read_times_as_text(cursor: Any) -> None:
 
 class Postgres(EngineWarehouse):
     all_columns_aggregate = "COUNT(q.*)"
+    concatenates_any_type = True
     identity_sql = (
         "current_database(), system_identifier, timeline_id, pg_is_in_recovery(), pg_postmaster_start_time(),"
         " host(inet_server_addr()), current_setting('port') FROM pg_control_system(), pg_control_checkpoint()"

@@ -16,10 +16,11 @@ from msgspec import Struct
 from pandas.api.types import union_categoricals
 
 from report.reader import decode
-from report.reader.elementary.schema import Chunks, Expression, Table
+from report.reader.elementary.schema import Chunks, Expression, Table, constant
 
 Array = npt.NDArray[Any]
 
+_SEPARATOR = "\x1f"
 # The form in which dbt writes a step's time, and how far above it each character may lie.
 _DBT_TIME = np.frombuffer(b"0000-00-00T00:00:00.000000Z\0", np.uint8)
 _DIGIT_RANGE = np.where(ord("0") == _DBT_TIME, 9, 0).astype(np.uint8)
@@ -31,25 +32,31 @@ class Field(Struct, frozen=True):
     shape: Literal["label", "time", "number"]
     decoder: Callable[[Any], str] = str
     # Whether most rows of a run have one of a few values. One look-up then serves all such fields of a row.
+    # Only the last of them may hold free text, as they can arrive joined.
     is_common: bool = False
 
 
 class _Distinct:
-    """Numbers the distinct values that some columns have together."""
+    """Numbers the distinct values that some fields have together. They are in a cell each, or all in one."""
 
-    def __init__(self, places: list[int]) -> None:
-        self._width, self._key = len(places), itemgetter(*places)
+    def __init__(self, names: list[str], places: list[int]) -> None:
+        self._names, self._cells, self._key = names, len(places), itemgetter(*places)
         self._numbers: dict[Any, int] = defaultdict(count().__next__)
         self._codes = [np.empty(0, np.int32)]
 
     def add(self, rows: Sequence[Sequence[Any]]) -> None:
         self._codes.append(np.fromiter(map(self._numbers.__getitem__, map(self._key, rows)), np.int32, len(rows)))
 
-    def result(self) -> tuple[list[Array], Array]:
-        """Return each column's values, and each row's place among them."""
-        keys = self._numbers
-        columns = [keys] if self._width == 1 else [map(itemgetter(place), keys) for place in range(self._width)]
-        return list(map(_objects, columns)), np.concatenate(self._codes)
+    def result(self) -> tuple[dict[str, Array], Array]:
+        """Return each field's values, and each row's place among them."""
+        keys = list(map(self._values, self._numbers))
+        columns = {name: _objects(map(itemgetter(place), keys)) for place, name in enumerate(self._names)}
+        return columns, np.concatenate(self._codes)
+
+    def _values(self, key: Any) -> Sequence[Any]:
+        if self._cells < len(self._names):
+            return [text or None for text in key.split(_SEPARATOR, len(self._names) - 1)]
+        return tuple(key) if self._cells > 1 else (key,)
 
 
 def read_frame(
@@ -58,34 +65,35 @@ def read_frame(
     """Return a frame with every field. Those that `columns` lacks are NULL throughout."""
     if not table.exists:
         return concatenate([], fields)
-    present = {name: column for name, column in columns.items() if not isinstance(column, sa.Null)}
-    places = {name: place for place, name in enumerate(present)}
-    common = tuple(name for name in present if fields[name].is_common)
-    groups = [common, *((name,) for name in present if name not in common and fields[name].shape == "label")]
-    others = [name for name in present if name not in common and fields[name].shape != "label"]
+    present = {name: columns[name] for name in fields if name in columns and not isinstance(columns[name], sa.Null)}
+    common = [name for name in present if fields[name].is_common]
+    own = {name: place for place, name in enumerate(name for name in present if name not in common)}
+    shared = [present[name] for name in common]
+    if table.warehouse.concatenates_any_type and len(shared) > 1:
+        # A driver spends its time on cells, and not on characters.
+        shared = [sa.func.concat(*[part for cell in shared for part in (constant(_SEPARATOR), cell)][1:])]
 
     def decoded(name: str, values: Array, occurrences: Array | None = None) -> Any:
         return _decode(table, getattr(present[name], "name", name), values, fields[name], occurrences)
 
     def consume(chunks: Chunks) -> pd.DataFrame:
-        distinct = {names: _Distinct([places[name] for name in names]) for names in groups}
-        pieces = {name: [np.empty(0)] for name in others}
+        distinct = [_Distinct(common, list(range(len(own), len(own) + len(shared))))]
+        distinct += [_Distinct([name], [place]) for name, place in own.items() if fields[name].shape == "label"]
+        pieces = {name: [np.empty(0)] for name in own if fields[name].shape != "label"}
         for rows in chunks:
-            for each in distinct.values():
+            for each in distinct:
                 each.add(rows)
-            for name in others:
-                pieces[name].append(decoded(name, _objects(map(itemgetter(places[name]), rows), len(rows))))
-        found = {name: np.concatenate(pieces.pop(name)) for name in others}
-        for names, each in distinct.items():
+            for name in pieces:
+                pieces[name].append(decoded(name, _objects(map(itemgetter(own[name]), rows), len(rows))))
+        found = {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
+        for each in distinct:
             stored, codes = each.result()
             occurrences = np.bincount(codes)
-            found |= {
-                name: decoded(name, values, occurrences)[codes] for name, values in zip(names, stored, strict=True)
-            }
+            found |= {name: decoded(name, values, occurrences)[codes] for name, values in stored.items()}
         absent = {name: _nulls(len(codes), field) for name, field in fields.items() if name not in found}
         return pd.DataFrame(found | absent, copy=False)
 
-    return table.warehouse.fetch(table.select(present.values(), *conditions), consume)
+    return table.warehouse.fetch(table.select([*map(present.__getitem__, own), *shared], *conditions), consume)
 
 
 def concatenate(frames: Sequence[pd.DataFrame], fields: Mapping[str, Field]) -> pd.DataFrame:

@@ -30,8 +30,8 @@ _FIELDS = {
     "sql_length": Field("number"),
     "thread": Field("label", decode.text, is_common=True),
     "full_refresh": Field("label", lambda value: "yes" if decode.flag(value) else "", is_common=True),
-    "message": Field("label", decode.message, is_common=True),
     "tags": Field("label", is_common=True),
+    "message": Field("label", decode.message, is_common=True),
 }
 
 

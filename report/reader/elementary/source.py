@@ -53,6 +53,7 @@ class ElementarySource(Source):
         self._pool = ThreadPoolExecutor(max_workers=6)
         self._metadata: Metadata = {}
         self._invocations: list[Record] = []
+        self._all_in_window = False
         self._details = Details()
         self._catalog: Catalog | None = None
         self._lock = Lock()
@@ -87,7 +88,9 @@ class ElementarySource(Source):
     def runs(self, with_results: Collection[str]) -> list[Run]:
         # This follows the results, so that it notices any metadata that dbt stored before them.
         self._recheck = self._pool.submit(recheck, self._schema, self._metadata, _HISTORY_TABLES)
-        return as_runs(self._invocations, with_results, self._start)
+        runs = as_runs(self._invocations, with_results, self._start)
+        self._all_in_window = all(run.started_at >= self._start for run in runs)
+        return runs
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
         add_to = request_details(self._schema, executions, self._pool)
@@ -108,6 +111,9 @@ class ElementarySource(Source):
         return read_subjects(self._schema, runs)
 
     def last_passes(self, subjects: Collection[str], targets: Collection[str]) -> dict[str, float]:
+        # With targets, only the results of recorded runs count.
+        if targets and self._all_in_window:
+            return {}
         return results.read_last_passes(self._schema, subjects, targets, self._start)
 
     def catalog(self) -> Catalog:
