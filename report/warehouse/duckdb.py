@@ -48,6 +48,7 @@ class _Dialect(DefaultDialect):
 class DuckDb(Warehouse):
     kind = "duckdb"
     all_columns_aggregate = "MAX(hash(q))"
+    concatenates_any_type = True
     type_traits = TypeTraits(
         float_is_single_precision=True,
         long_numbers_as_text=True,
