@@ -1,6 +1,6 @@
 """Each project of a report is audited by itself, since its dbt version, warehouse and habits are its own."""
 
-from dataclasses import astuple
+from msgspec.structs import astuple
 
 from report.aggregator.advice import audit
 from report.aggregator.advice.context import AuditContext

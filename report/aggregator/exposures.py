@@ -117,6 +117,7 @@ class ExposureJudge:
         worst = [each for each in story.incidents if (each.status != "warn") == breaks]
         reaches = list(map(self._reach_of, worst))
         rest = reach & ~reduce(or_, reaches, 0)
+        owners = _in_charge(story)
         for incident, own in zip(worst, reaches, strict=True):
             yield _Trouble(
                 kind=self._kind(story, incident),
@@ -125,7 +126,7 @@ class ExposureJudge:
                 since=incident.since,
                 at_least=incident.at_least and incident.since == incident.opened_at,
                 passed_at=self._passed_before(incident.subject, incident.opened_at),
-                owners=_in_charge(story),
+                owners=owners,
                 story=story.id,
             )
 

@@ -52,6 +52,7 @@ def measure_uptime(
                 target=_target(table, targets),
                 seconds=timeline.as_of - first_result,
                 downtimes=downtimes,
+                down_seconds=sum(each.end - each.start for each in downtimes),
                 is_down=any(each.end >= timeline.as_of for each in downtimes),
                 down_by_day=_by_day(downtimes, bounds),
                 silent_days=list(compress(count(), silences)),

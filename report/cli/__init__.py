@@ -1,9 +1,11 @@
 """The `dqreport` command. Verbs import what they need when they run, so that `--help` is instant."""
 
+import atexit
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -40,13 +42,24 @@ def main() -> None:
     # A log with a narrow encoding, as on Windows, must not fail the job over one character.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # As in `collector_paused`, but for good: the search at exit is skipped too.
+    # As in `collector_paused`, but for good.
     gc.disable()
+    codes: list[object] = []
+    # Handlers run last to first, so those of the libraries that a verb loads come before this one.
+    atexit.register(_exit_at_once, codes)
     try:
         dqreport(prog_name="dqreport")
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
             os._exit(INTERRUPTED)  # An ordinary exit would wait for threads whose queries may never return.
+        codes.append(stop.code)
         raise
-    finally:
-        gc.freeze()
+
+
+def _exit_at_once(codes: list[object]) -> None:
+    """Skip taking the modules and their objects apart, which takes as long as a small report's rules do."""
+    if codes and isinstance(codes[0], int):
+        with suppress(AttributeError, OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(codes[0])

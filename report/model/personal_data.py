@@ -23,14 +23,15 @@ def personal_columns(nodes: Mapping[str, Node], pii_tags: Collection[str], also_
         return marks
     # What a function reads is not stored, so it may read any marked table.
     marks |= {key: {ALL} for key, node in nodes.items() if node.kind == "function"}
-    twins, order = _twins(nodes), parents_first(nodes)
+    twins = _twins(nodes)
+    order = [nodes[key] for key in parents_first(nodes) if not _is_cleared(nodes[key])]
     # One round is enough, unless a table is read under another id or without ref().
     has_grown = True
     while has_grown:
         has_grown = False
-        for node in (nodes[key] for key in order if not _is_cleared(nodes[key])):
+        for node in order:
             # A twin's columns are not listed alike, so its marks cover the whole table.
-            has_marked_twin = any(key in marks and key != node.id for key in twins.get(node.id, ()))
+            has_marked_twin = node.id in twins and any(key in marks and key != node.id for key in twins[node.id])
             found = {ALL} if has_marked_twin else _inherited_marks(node, nodes, marks)
             if not found <= marks.get(node.id, set()):
                 marks[node.id], has_grown = found | marks.get(node.id, set()), True

@@ -67,8 +67,8 @@ class PrivacyPolicy(Struct, frozen=True, dict=True):
             return Privacy.PERSONAL_DATA
         # Without its metadata a test may read any table at all.
         privacy = self._of_reading(test.reads, is_complete=test.in_metadata)
-        has_metadata = (self._has_metadata(key) for key in test.reads if kind_of(key) != "function")
-        if not privacy.hides_samples and self.disable_samples is None and not (tags_known and all(has_metadata)):
+        has_metadata = tags_known and all(map(self._has_metadata, test.reads))
+        if not has_metadata and not privacy.hides_samples and self.disable_samples is None:
             # Unlike TAGS_UNKNOWN, LINEAGE_UNKNOWN keeps the errors hidden.
             return Privacy.TAGS_UNKNOWN if privacy is Privacy.OPEN else Privacy.LINEAGE_UNKNOWN
         return privacy
@@ -112,7 +112,8 @@ class PrivacyPolicy(Struct, frozen=True, dict=True):
         return nodes_with_unknown_marks(self.nodes)
 
     def _has_metadata(self, key: str) -> bool:
-        return key in self.nodes and self.nodes[key].in_metadata
+        """No metadata holds functions, so none can be missed."""
+        return (key in self.nodes and self.nodes[key].in_metadata) or kind_of(key) == "function"
 
     def _read_by_build(self, node_id: str) -> set[str]:
         """Return the table and what its SQL reads, which includes what its ephemeral parents read."""

@@ -15,6 +15,8 @@ from report.reader.dbt import NOTHING_RAN, status_of
 # Hooks, exposures and the like have results too, which matter only once one of them has failed.
 _ALWAYS_REPORTED = ("test", "unit_test", "check", "source", "model", "seed", "snapshot", "function")
 _NO_RESULT = -1
+# While most subjects are in most runs, a table of all pairs is ten times as quick as hashing.
+_MOST_CELLS_PER_RESULT = 8
 # A duration of over thirty years is a placeholder.
 _MOST_SECONDS = 1e9
 
@@ -90,7 +92,7 @@ def _name_missing_runs(results: pd.DataFrame) -> None:
 def _merged(results: pd.DataFrame) -> pd.DataFrame:
     subjects, runs, words, threads = (results[name].cat.categories for name in ("subject", "run", "word", "thread"))
     execution = results["subject"].cat.codes.to_numpy(np.int64) * len(runs) + results["run"].cat.codes.to_numpy()
-    group, keys = pd.factorize(execution)
+    group, keys = _numbered(execution, len(subjects) * len(runs))
     statuses, is_primary = _statuses(results), results["is_primary"].to_numpy()
     # Words of one status are ranked too, so that the order of the rows decides nothing.
     ranks = statuses * len(words) + results["word"].cat.codes.to_numpy()
@@ -131,6 +133,15 @@ def _merged(results: pd.DataFrame) -> pd.DataFrame:
         },
         copy=False,
     )
+
+
+def _numbered(values: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each value's place among the distinct ones, and those. All are below the limit."""
+    if limit > _MOST_CELLS_PER_RESULT * len(values):
+        return pd.factorize(values)
+    occurs = np.zeros(limit, bool)
+    occurs[values] = True
+    return np.cumsum(occurs, dtype=np.int32).take(values) - 1, np.flatnonzero(occurs)
 
 
 def _statuses(results: pd.DataFrame) -> np.ndarray:

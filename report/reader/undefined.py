@@ -32,17 +32,18 @@ def complete_catalog(catalog: Catalog, subjects: Iterable[str]) -> None:
             catalog.tests[subject] = Test(id=subject, kind="data", name=name, label=name, in_metadata=False)
     _add_nodes(catalog, [table for test in catalog.tests.values() for table in test.reads])
     _add_nodes(catalog, [parent for node in catalog.nodes.values() for parent in node.parents])
-    for test in catalog.tests.values():
-        test.result_tags = tuple(sorted(catalog.result_tags.get(test.id, ())))
+    for key, tags in catalog.result_tags.items():
+        if tags and key in catalog.tests:
+            catalog.tests[key].result_tags = tuple(sorted(tags))
     for node in catalog.nodes.values():
         node.columns = catalog.columns.get(node.id, [])
         node.tags_unreadable |= node.id in catalog.with_unreadable_columns
 
 
 def _add_nodes(catalog: Catalog, ids: Iterable[str], *, kinds: Container[str] | None = _LINEAGE_KINDS) -> None:
-    for node_id in ids:
+    for node_id in (each for each in ids if each not in catalog.nodes):
         kind, name = kind_of(node_id), name_from_id(node_id)
-        if node_id not in catalog.nodes and (kinds is None or kind in kinds):
+        if kinds is None or kind in kinds:
             dbt_name = name.partition(".")[2] if kind == "source" else _VERSION.sub("", name)
             catalog.nodes[node_id] = Node(id=node_id, kind=kind, name=name, dbt_name=dbt_name, in_metadata=False)
 

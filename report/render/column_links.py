@@ -1,13 +1,17 @@
 """The page's chunk of columns and their links. static/js/lineage/flow.js reads it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from report.model.findings import Findings, TableState
 from report.model.lineage import ALL, UNLISTED, ColumnId, Link, Untraced
 
 # The kinds of link, in the order of LINK_KINDS in flow.js.
 _COPY, _DERIVED, _ROWS, _POSSIBLE = _KINDS = range(4)
+_KIND_OF = {Link.COPY: _COPY, Link.DERIVED: _DERIVED, Link.COUNTED: _DERIVED}
 _OUTSIDE = -1
 
 _WHY_UNTRACED = {
@@ -32,13 +36,7 @@ def column_links(findings: Findings, subject_index: Mapping[str, int]) -> dict[s
     tables = findings.tables.values()
     keys = [(table.id, key) for table in tables for key in (*(each.key for each in table.columns), UNLISTED, ALL)]
     numbers = {key: number for number, key in enumerate(keys)}
-    counts, steps, previous = [], [], 0
-    for table_id, key in keys:
-        links = sorted(set(_links(findings.tables[table_id], key, findings, numbers)))
-        counts.append(len(links))
-        for link in links:
-            steps.append(link - previous)
-            previous = link
+    links = [_links(findings.tables[table_id], key, findings, numbers) for table_id, key in keys]
     listed = [(numbers[table.id, column.key], column) for table in tables for column in table.columns]
     names: dict[str, int] = {}
     return {
@@ -46,26 +44,27 @@ def column_links(findings: Findings, subject_index: Mapping[str, int]) -> dict[s
         "names": list(names),
         "personal": [number for number, column in listed if column.is_personal],
         "tests": [(number, [subject_index[key] for key in column.tests]) for number, column in listed if column.tests],
-        "linkCounts": counts,
-        "links": steps,
+        "linkCounts": list(map(len, links)),
+        "links": np.diff(np.fromiter(chain.from_iterable(links), np.int64), prepend=0).tolist(),
     }
 
 
-def _links(table: TableState, key: str, findings: Findings, numbers: dict[ColumnId, int]) -> Iterator[int]:
+def _links(table: TableState, key: str, findings: Findings, numbers: dict[ColumnId, int]) -> list[int]:
     lineage = table.node.lineage
     if key == ALL:
         deciding = lineage.row_origins if lineage else [(parent, ALL) for parent in table.node.parents]
-        origins = dict.fromkeys(deciding, _ROWS)
-    else:
-        values = lineage.columns.get(key, {}) if lineage else {}
-        origins = {origin: _COPY if link is Link.COPY else _DERIVED for origin, link in values.items()}
-    for origin, kind in origins.items():
-        parent, name = origin
-        if origin in numbers:
-            yield numbers[origin] * len(_KINDS) + (_POSSIBLE if name == ALL else kind)
-        elif parent not in findings.tables:
-            yield _OUTSIDE
-        else:
-            # The parent lists no such column, so the name may mean any of its columns that it does not list, or any.
-            source = findings.tables[parent].node.lineage
-            yield numbers[parent, ALL if not source or source.is_complete else UNLISTED] * len(_KINDS) + _POSSIBLE
+        return sorted({_link(origin, _ROWS, findings, numbers) for origin in deciding})
+    if lineage and (origins := lineage.columns.get(key)):
+        return sorted({_link(origin, _KIND_OF[link], findings, numbers) for origin, link in origins.items()})
+    return []
+
+
+def _link(origin: ColumnId, kind: int, findings: Findings, numbers: dict[ColumnId, int]) -> int:
+    parent, name = origin
+    if (number := numbers.get(origin)) is not None:
+        return number * len(_KINDS) + (_POSSIBLE if name == ALL else kind)
+    if parent not in findings.tables:
+        return _OUTSIDE
+    # The parent lists no such column, so the name may mean any of its columns that it does not list, or any.
+    source = findings.tables[parent].node.lineage
+    return numbers[parent, ALL if not source or source.is_complete else UNLISTED] * len(_KINDS) + _POSSIBLE

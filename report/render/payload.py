@@ -79,7 +79,8 @@ class Payload:
 
         An offset from the run's start is in tenths of a second, a duration is in hundredths, and -1 means none.
         """
-        frame = self.findings.executions[self.drawn]
+        frame = self.findings.executions
+        frame = frame if self.drawn.all() else frame[self.drawn]
         runs = frame["run"].cat
         run = np.array([self.run_index.get(run_id, -1) for run_id in runs.categories], np.int64)[runs.codes]
         started = np.array([each.run.started_at for each in self.findings.runs.values()], float)
@@ -337,5 +338,5 @@ def _hundredths(value: float | None) -> float | None:
 
 
 def _whole(values: np.ndarray) -> list[int]:
-    whole: list[int] = np.nan_to_num(values, nan=-1).clip(-(2**53), 2**53).round().astype(np.int64).tolist()
+    whole: list[int] = np.where(np.isnan(values), -1, values.clip(-(2**53), 2**53)).round().astype(np.int64).tolist()
     return whole

@@ -189,3 +189,19 @@ def test_times_stored_as_text_with_offsets_are_placed_rightly(scenario, orders):
     tests = scenario.findings(days_back=1).tests
     assert (tests[inside].at, tests[outside].at) == (at(hours=23).timestamp(), None)
     assert tests[inside].detail.sql
+
+
+def test_a_message_may_hold_the_separator_of_joined_cells(scenario, orders):
+    test = scenario.test("t", orders)
+    scenario.night().result(test, "error", message="Bad value a\x1fb\x1fc.")
+    assert scenario.findings().tests[test].message == "Bad value a\x1fb\x1fc."
+
+
+def test_runs_that_each_hold_one_test_are_merged_like_any_others(scenario, orders):
+    tests = {f"{number}": scenario.test(f"t{number}", orders) for number in range(40)}
+    words = {name: "fail" if int(name) % 3 else "pass" for name in tests}
+    for number, (name, test) in enumerate(tests.items()):
+        scenario.run(at(hours=number + 1)).result(test, words[name])
+    findings = scenario.findings()
+    assert statuses(findings.tests, tests) == words
+    assert len(findings.executions) == len(findings.runs) == 40

@@ -96,7 +96,7 @@ def server(request, write_profile):
 
 
 def report_json(**connection):
-    build_report(**connection, file_path="report.html", json_path="report.json", as_of="2027-01-01", days_back=32)
+    build_report(**connection, file_path="report.html", json_path="report.json", as_of="2027-01-01", days_back=9)
     return json.loads(Path("report.json").read_text(encoding="utf-8"))
 
 

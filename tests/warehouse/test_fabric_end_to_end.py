@@ -26,7 +26,7 @@ LAYOUTS = [("harbor-0.25", None), ("harbor-0.16", "datetime2"), ("harbor-0.16", 
 
 def report_json(folder, **connection):
     paths = {"file_path": folder / "report.html", "json_path": folder / "report.json"}
-    build_report(**connection, **paths, schema=CAPTURE_SCHEMA, as_of="2027-01-01", days_back=32)
+    build_report(**connection, **paths, schema=CAPTURE_SCHEMA, as_of="2027-01-01", days_back=9)
     return json.loads(paths["json_path"].read_text(encoding="utf-8"))
 
 

@@ -79,7 +79,7 @@ def sent(monkeypatch, database):
 
 def report_json(**connection):
     paths = {"file_path": "report.html", "json_path": "report.json"}
-    build_report(**connection, **paths, as_of="2027-01-01", days_back=32)
+    build_report(**connection, **paths, as_of="2027-01-01", days_back=9)
     return json.loads(Path("report.json").read_text(encoding="utf-8"))
 
 

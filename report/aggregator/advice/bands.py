@@ -57,17 +57,20 @@ def _passes_empty_loads(test: TestState, series: Series) -> bool:
 def _passed_outlier(test: TestState, series: Series, deviations: float, context: AuditContext) -> str:
     """Describe the latest point if it is far from the usual and passed because an earlier spike widened the range."""
     value, low, high = series.values[-1], series.lows[-1], series.highs[-1]
-    earlier = {time: each for time, each in zip(series.times[:-1], series.values, strict=False) if each is not None}
-    if value is None or len(earlier) < _LEAST_EARLIER_POINTS:
+    known = [each for each in series.values[:-1] if each is not None]
+    if value is None or len(known) < _LEAST_EARLIER_POINTS:
         return ""
-    usual = median(earlier.values())
+    usual = median(known)
     # A series that never moves would make the smallest step look huge.
     least = max(0.01 * abs(usual), 1 if "count" in series.metric or "percent" in series.metric else 0)
-    far = deviations * max(_MAD_TO_DEVIATION * median(abs(each - usual) for each in earlier.values()), least)
     # A test with no limit on this side does not watch it.
     is_inside = (high is not None and value <= high) if value > usual else (low is not None and value >= low)
-    if not far or abs(value - usual) <= far or not is_inside:
+    if not is_inside or abs(value - usual) <= deviations * least:
         return ""
+    far = deviations * max(_MAD_TO_DEVIATION * median([abs(each - usual) for each in known]), least)
+    if not far or abs(value - usual) <= far:
+        return ""
+    earlier = {time: each for time, each in zip(series.times[:-1], series.values, strict=False) if each is not None}
     spikes = [time for time, each in earlier.items() if abs(each - usual) > far]
     is_rhythm = series.times[-1] - 7 * DAY in spikes or len(spikes) > len(earlier) / 4 or setting(test, "seasonality")
     if not spikes or is_rhythm:

@@ -43,7 +43,7 @@ def likely_timestamp(table: TableState, context: AuditContext) -> str | None:
     if named := next(filter(None, own), None):
         return str(named)
     sql, parents = (table.detail.sql if table.detail else ""), context.parents_of(table)
-    selected = re.split(r"(?i)\bfrom\b", sql)[0]
+    selected = re.split(r"(?i)\bfrom\b", sql, maxsplit=1)[0]
     names = [column.name for column in table.node.columns if re.search("(?i)time|date", column.type)]
     names = names or re.findall(r"(?i)\b(\w+_at)\s*(?:,|\Z)", selected)
     names = [name for name in names if not _OTHER_TIMES.search(name)]

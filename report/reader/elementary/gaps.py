@@ -102,12 +102,12 @@ def find_gaps(
 def _unneeded_tables(catalog: Catalog, executions: pd.DataFrame) -> set[str]:
     """Return the tables that may rightly be empty in this project."""
     # The categories also hold the exposures that had a run result.
-    kinds = {kind_of(name) for name in (*catalog.nodes, *executions["subject"].cat.categories.tolist())}
+    kinds = set(map(kind_of, (*catalog.nodes, *executions["subject"].cat.categories.tolist())))
     unneeded = {name for kind, name in NODE_TABLES.items() if kind not in kinds}
     if not any(test.kind == "freshness" for test in catalog.tests.values()):
         unneeded.add(FRESHNESS)
     # Only a test that found something has rows to store.
-    found_rows = set(executions.loc[executions["status"].isin((Status.WARN, Status.FAIL)), "subject"])
+    found_rows = set(executions.loc[executions["status"].isin((Status.WARN, Status.FAIL)), "subject"].unique())
     tests = [catalog.tests[subject] for subject in found_rows if subject in catalog.tests]
     if not any(test.kind in ("data", "anomaly") and not test.samples_disabled for test in tests):
         unneeded.add(RESULT_ROWS)

@@ -76,10 +76,10 @@ def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, t
             source, column, texts = result.table, "result_rows", [result["result_rows"]]
         elif rows := stored.get(result["id"]):
             source, column = table, "result_row"
-            texts = [text for _, text in _in_order(rows)]
+            texts = list(map(itemgetter(1), _in_order(rows)))
         else:
             continue
-        if result["test_type"] == "anomaly_detection":
+        if (test_type := result["test_type"]) == "anomaly_detection":
             points = _strict_points(texts) or [
                 point for text in texts for point in source.decode(column, text, _points, list[_Point]())
             ]
@@ -87,7 +87,7 @@ def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, t
             detail.series += _series(result, by_dimension, detail.settings)
             longest = max(map(len, by_dimension.values()), default=0)
             lost_points |= len(texts) > limits.STORED_ROWS_PER_RESULT or longest > limits.POINTS_PER_SERIES
-        elif result["test_type"] != "schema_change":
+        elif test_type != "schema_change":
             objects: list[dict[str, Any]] = [
                 row for text in texts[: limits.SAMPLE_ROWS + 1] for row in source.decode(column, text, _rows, [])
             ]
@@ -136,10 +136,9 @@ def _strict_points(texts: list[str]) -> list[_Point]:
     """Return none if any text holds NaN, a number as text, several points, or a point without a readable time."""
     with suppress(msgspec.DecodeError, RecursionError, ValueError):
         points = list(map(_POINT.decode, texts))
-        if all(point.end_time for point in points):
-            for text in {point.start_time or point.end_time for point in points}:
-                _bucket_time(text)
-            return points
+        for point in points:
+            _bucket_time(point.end_time and (point.start_time or point.end_time))
+        return points
     return []
 
 
