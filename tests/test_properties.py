@@ -114,7 +114,8 @@ def test_totals_add_up_in_every_output(tmp_path_factory, tests):
     assert +Counter({table["id"]: table["total"] for table in summary["tables"]}) == by_table
     assert sum(score["total"] for score in summary["scores"]["dimension"].values()) == total
     core = json.loads(gzip.decompress(base64.b64decode(re.search(r'id="data-core">([^<]*)', outputs["page"])[1])))
-    assert Counter(status for status in core["tests"]["status"] if status != "not_run") == expected
+    statuses = [core["tests"]["status"]["values"][code] for code in core["tests"]["status"]["codes"]]
+    assert Counter(status for status in statuses if status != "not_run") == expected
     assert [int(ElementTree.fromstring(outputs["junit"]).get(key)) for key in ("tests", "failures", "errors")] == [
         total,
         expected["warn"] + expected["fail"],

@@ -1,6 +1,8 @@
 """The data behind the page's lists, in columns. static/js/types.js describes what the browser makes of it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import count
 from math import ceil
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -20,12 +22,26 @@ T = TypeVar("T")
 Columns = dict[str, list[Any]]
 
 RECENT_RESULTS = 30
+_OF_FEW_VALUES = {
+    *("owners", "tags", "layers", "status", "lastVerdict", "recent", "label", "type", "column", "dimension", "source"),
+    *("database", "schema", "materialization", "score", "badge", "dayBadges"),
+}
 
 
 def columns(items: Iterable[T], **fields: str | Callable[[T], Any]) -> Columns:
     """Return one list of values for each field. A field is a dotted attribute name or a function of the item."""
     rows = list(items)
     return {name: list(map(attrgetter(get) if isinstance(get, str) else get, rows)) for name, get in fields.items()}
+
+
+def coded(table: Columns) -> dict[str, Any]:
+    """Give each column of few values as those and their positions, which the page starts sooner with."""
+    found: dict[str, Any] = dict(table)
+    for name in _OF_FEW_VALUES & table.keys():
+        positions: dict[Any, int] = defaultdict(count().__next__)
+        codes = list(map(positions.__getitem__, table[name]))
+        found[name] = {"values": list(positions), "codes": codes}
+    return found
 
 
 class Payload:
@@ -66,8 +82,8 @@ class Payload:
             "trend": figures.trend_points(findings),
             "theme": figures.theme(),
             "dimensions": list(findings.groups["dimension"]),
-            "tests": self._tests(),
-            "tables": self._tables(),
+            "tests": coded(self._tests()),
+            "tables": coded(self._tables()),
             "jobs": self._states(findings.jobs) | columns(findings.jobs, label="name", missed="missed"),
             "exposures": self._exposures(),
             "incidents": self._incidents(),

@@ -1,5 +1,6 @@
 import { byId } from "./dom.js";
 import { copyLink } from "./export.js";
+import { finishTyping } from "./typing.js";
 
 /**
  * Moves the focus through the main links of what is shown.
@@ -21,7 +22,7 @@ function handleKey(event) {
   if (target.matches("input, select")) {
     if (target.id !== "search" || !["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
     if (event.key === "Escape") byId("main").focus({ preventScroll: true });
-    else focusNeighbour(1);
+    else finishTyping().then(() => focusNeighbour(1));
   } else if (event.key === "/") byId("search").focus();
   else if (event.key === "j" || event.key === "k") focusNeighbour(event.key === "j" ? 1 : -1);
   else if (event.key === "c") copyLink();

@@ -3,6 +3,7 @@ import { fill, h } from "./dom.js";
 import { number } from "./format.js";
 import { changedAddress, currentRoute, navigate } from "./route.js";
 import { PHONE } from "./screen.js";
+import { isTyping, TYPING_PAUSE } from "./typing.js";
 import { emptyNote, tableHead } from "./widgets.js";
 
 /**
@@ -23,8 +24,6 @@ const TITLE_LINE = 20;
 const MAX_ROWS_DRAWN_AT_ONCE = 60;
 const SHORT_LIST_ROWS = 6;
 const SPARE_ROWS = 6;
-// In milliseconds. Until typing pauses, even a short list draws only the rows in view.
-const TYPING_PAUSE = 200;
 // A short list stays unfolded, so that Back finds the row that was left.
 const unfoldedLists = new Set();
 /**
@@ -94,8 +93,9 @@ export function list(items, allColumns, { whenEmpty, rowHeight: usualHeight = 54
     const isClickable = cells.some((cell) => cell.querySelector("a.title"));
     return h("tr", { "data-row": index, "aria-rowindex": index + 2, class: isClickable && "clickable" }, cells);
   };
-  const isTyping = document.activeElement?.id === "search";
-  if (rows.length <= MAX_ROWS_DRAWN_AT_ONCE && !isTyping) body.append(...rows.map((_, index) => drawRow(index)));
+  // After a key, even a list that is not long draws the rows in view first.
+  if (rows.length <= (isTyping() ? SHORT_LIST_ROWS + 2 : MAX_ROWS_DRAWN_AT_ONCE))
+    body.append(...rows.map((_, index) => drawRow(index)));
   else drawInView(body, rows.length, rowHeight, drawRow);
 
   const head = tableHead(columns.map((column) => headingCell(column, order)));
@@ -161,7 +161,7 @@ function drawInView(body, total, rowHeight, drawRow) {
   /** @type {Map<number, HTMLElement>} */
   const drawn = new Map();
   const listening = new AbortController();
-  let spare = SPARE_ROWS;
+  let spare = isTyping() ? 1 : SPARE_ROWS;
   fill(body, above, below);
 
   /** @param {number} scrolledPast */
@@ -190,9 +190,8 @@ function drawInView(body, total, rowHeight, drawRow) {
   // A list usually begins below its heading and filters. Its real place is known once it is on the page.
   draw(-innerHeight / 4);
   requestAnimationFrame(redraw);
-  if (total <= MAX_ROWS_DRAWN_AT_ONCE)
-    setTimeout(() => {
-      spare = total;
-      redraw();
-    }, TYPING_PAUSE);
+  setTimeout(() => {
+    spare = total <= MAX_ROWS_DRAWN_AT_ONCE ? total : SPARE_ROWS;
+    redraw();
+  }, TYPING_PAUSE);
 }

@@ -88,7 +88,7 @@ async function showRoute(event) {
   if (hash !== location.hash) return;
 
   const path = `${route.view}/${route.id}`;
-  const isTyping = document.activeElement === searchBox;
+  const isInSearch = document.activeElement === searchBox;
   const isNewSearch = route.query !== parseRoute(shownAddress).query;
   const refocus = rememberFocus();
   places.set(shownAddress, { top: scrollY, search: keptSearch, refocus });
@@ -108,10 +108,10 @@ async function showRoute(event) {
   document.title = heading ? `${heading} · ${projectTitle}` : projectTitle;
 
   if (returnedTo || path !== shownPath) scrollTo(0, returnedTo?.top ?? 0);
-  if (!returnedTo && isNewSearch && (isTyping || path === shownPath)) showFirstRows(isTyping);
+  if (!returnedTo && isNewSearch && (isInSearch || path === shownPath)) showFirstRows(isInSearch);
   // A long list draws the rows in view on this event, and one of them may be due the focus.
   dispatchEvent(new Event("viewshown"));
-  if (shownPath && !isTyping) {
+  if (shownPath && !isInSearch) {
     const hasFocus = returnedTo ? returnedTo.refocus() : path === shownPath && refocus(false);
     if (!hasFocus) byId("main").focus({ preventScroll: true });
   }

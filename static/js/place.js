@@ -24,13 +24,13 @@ function isShown(element) {
 
 /**
  * Scrolls to the first rows of a list whose search has changed, because the most urgent are there.
- * @param {boolean} isTyping A bar that was just clicked is not moved from under the pointer.
+ * @param {boolean} isInSearch A bar that was just clicked is not moved from under the pointer.
  */
-export function showFirstRows(isTyping) {
+export function showFirstRows(isInSearch) {
   const bar = byId("view").querySelector(".filters");
   if (!bar) return;
   const gap = () => bar.getBoundingClientRect().top - byId("tabs").getBoundingClientRect().bottom;
-  if (gap() >= 0 && !isTyping) return;
+  if (gap() >= 0 && !isInSearch) return;
   scrollTo(0, 0);
   // A run's results and the advice begin far down their pages.
   if (gap() > innerHeight / 2) scrollTo(0, gap() - 12);

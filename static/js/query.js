@@ -141,23 +141,38 @@ export function applies(term, facets) {
  * @template Item
  * @param {Term} term
  * @param {Facets<Item>} facets
- * @returns {(item: Item) => boolean}
+ * @returns {(item: Item) => unknown}
  */
 function predicate(term, facets) {
   const byKey = Map.groupBy(meaningsIn(term, facets), ([key]) => key);
-  /** @type {((item: Item) => boolean)[]} */
+  /** @type {((item: Item) => unknown)[]} */
   const checks = [...byKey].map(([key, meanings]) => {
     const values = meanings.map(([, value]) => value);
     // The word "fail" must not find a warning that says "2 rows fail", but that phrase must.
     const name = byKey.has("status") && facets.name;
     if (!key)
-      return (item) =>
-        values.some((text, index) => (name && !index ? name(item).includes(text) : facets.has(item, text)));
-    if (key === "is") return (item) => values.some((name) => facets.conditions[name](item));
+      return anyOf(
+        values.map((text, index) =>
+          name && !index ? (item) => name(item).includes(text) : (item) => facets.has(item, text),
+        ),
+      );
+    if (key === "is") return anyOf(values.map((name) => facets.conditions[name]));
     const wanted = new Set(values);
-    return (item) => facets.filters[key](item).some((value) => wanted.has(value));
+    const [valuesOf, isWanted] = [facets.filters[key], (/** @type {string} */ value) => wanted.has(value)];
+    return (item) => valuesOf(item).some(isWanted);
   });
-  return (item) => checks.some((check) => check(item)) !== term.negated;
+  const holds = anyOf(checks);
+  return term.negated ? (item) => !holds(item) : holds;
+}
+
+/**
+ * Most lists of checks have one, which is then called for each row with nothing around it.
+ * @template Item
+ * @param {((item: Item) => unknown)[]} checks
+ * @returns {(item: Item) => unknown}
+ */
+function anyOf(checks) {
+  return checks.length === 1 ? checks[0] : (item) => checks.some((check) => check(item));
 }
 
 /**
@@ -175,6 +190,6 @@ export function matching(items, terms, facets) {
     const isMixed = heeded.some((other) => other.clause === term.clause && keyOf(other) !== key);
     return isMixed || NARROWING_KEYS.includes(key) ? term.clause : key;
   });
-  const groups = [...alternatives.values()].map((group) => group.map((term) => predicate(term, facets)));
-  return items.filter((item) => groups.every((group) => group.some((holds) => holds(item))));
+  const groups = [...alternatives.values()].map((group) => anyOf(group.map((term) => predicate(term, facets))));
+  return groups.reduce((kept, holds) => kept.filter((item) => holds(item)), [...items]);
 }

@@ -1,13 +1,13 @@
 /**
  * Returns an object for each row of the columns. Its fields read the columns, because copying the values of a large
  * project would delay the page's start.
- * @param {Record<string, any[]>} columns
+ * @param {Record<string, any[] | {values: any[], codes: number[]}>} columns
  * @param {Record<string, (row: any, stored: any) => unknown>} [derived] Fields that are computed when they are first
  * read. One that has a column's name is given the column's value.
  * @returns {any[]}
  */
 export function toRows(columns, derived = {}) {
-  const { length } = Object.values(columns)[0];
+  const ids = /** @type {any[]} */ (Object.values(columns)[0]);
   class Row {
     /** @param {number} position */
     constructor(position) {
@@ -15,8 +15,9 @@ export function toRows(columns, derived = {}) {
     }
   }
   for (const name of Object.keys({ ...columns, ...derived })) {
-    const [stored, derive] = [columns[name], derived[name]];
-    const values = name in derived ? new Array(length) : stored;
+    const [column, derive] = [columns[name], derived[name]];
+    const stored = column && "codes" in column ? column.codes.map((code) => column.values[code]) : column;
+    const values = name in derived ? new Array(ids.length) : stored;
     Object.defineProperty(Row.prototype, name, {
       get() {
         const { position } = this;
@@ -25,7 +26,7 @@ export function toRows(columns, derived = {}) {
       },
     });
   }
-  return Object.values(columns)[0].map((_, position) => new Row(position));
+  return ids.map((_, position) => new Row(position));
 }
 
 /**

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 
 import pytest
@@ -48,6 +49,18 @@ def test_it_opens_on_the_failures_with_each_status_left_to_right(harbor):
     assert "churn_model: 1 input not drawn" in stubs(page)
     page.fill("#search", "fct_ordrs")
     expect(page.locator("#view .heading .note")).to_have_text("0 tables matching the search")
+
+
+def test_the_drawing_follows_a_typed_search_and_enter_does_not_wait_for_it(harbor):
+    page = harbor("#/lineage")
+    page.locator("#search").press_sequentially("dim_products")
+    expect(page.locator(".node.focus b")).to_have_text(["dim_products"])
+    expect(page.locator("#search")).to_be_focused()
+    page.fill("#search", "snap_customers")
+    page.keyboard.press("Enter")
+    expect(page.locator(".node.focus:focus b")).to_have_text("snap_customers")
+    page.go_back()
+    expect(page).to_have_url(re.compile("#/lineage$"))
 
 
 def test_overdue_tests_do_not_look_like_passes(visit, capture_report):

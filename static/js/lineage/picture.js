@@ -8,6 +8,15 @@ import { nodeState } from "./state.js";
 import { undrawnNeighbours } from "./stubs.js";
 import { viewport } from "./viewport.js";
 
+// A text up to this long fits a box's line. Places to break it would only double the drawing's elements.
+const ONE_LINE = 24;
+const boxSizes = new Map();
+
+/** @param {string} text */
+function wrapped(text) {
+  return text.length > ONE_LINE ? breakable(text) : text;
+}
+
 /**
  * Returns the two lines of a box: what it is or belongs to, and its name.
  * @param {Vertex} box
@@ -61,8 +70,8 @@ function drawBox(box, isFocus, href) {
       title: `${name} (${above})`,
       "data-focus": `node ${box.id}`,
     },
-    h("small", {}, breakable(above)),
-    h("b", {}, breakable(name)),
+    h("small", {}, wrapped(above)),
+    h("b", {}, wrapped(name)),
     h("span", { class: `status ${status}` }, label, column?.isPersonal && note("· personal")),
   );
 }
@@ -96,10 +105,16 @@ function drawStub(side, total) {
  * @param {HTMLElement[]} elements
  */
 function measureBoxes(sheet, elements) {
-  document.body.append(sheet);
-  const rectangles = elements.map((element) => element.getBoundingClientRect());
-  sheet.remove();
-  return rectangles.map(({ width, height }) => ({ width: Math.ceil(width), height: Math.ceil(height) }));
+  const looks = elements.map(({ className, textContent }) => `${className} ${textContent}`);
+  if (!looks.every((look) => boxSizes.has(look))) {
+    document.body.append(sheet);
+    for (const [index, element] of elements.entries()) {
+      const { width, height } = element.getBoundingClientRect();
+      boxSizes.set(looks[index], { width: Math.ceil(width), height: Math.ceil(height) });
+    }
+    sheet.remove();
+  }
+  return looks.map((look) => boxSizes.get(look));
 }
 
 /**

@@ -14,6 +14,7 @@ import { nodeState, testsState } from "../lineage/state.js";
 import { incidentAt, project, tablesOf, URGENCY } from "../project.js";
 import { changedAddress, navigate } from "../route.js";
 import { prepared } from "../rows.js";
+import { isTyping, redrawAfterTyping } from "../typing.js";
 import { currentTerms } from "../vocabulary.js";
 import { emptyNote, lineageAddress, note } from "../widgets.js";
 import { missingView, plainCard, viewHeading } from "./frame.js";
@@ -34,6 +35,16 @@ function nodeUrgency(node) {
   const decidesRows = node.kind === "step" && !node.parents.length && node.children[0]?.links.get(node) === "rows";
   return URGENCY.indexOf(nodeState(node).status) + (decidesRows ? URGENCY.length : 0);
 }
+
+/**
+ * The view opens on the first of these that any table has.
+ * @type {[string, (node: GraphNode) => boolean][]}
+ */
+const TROUBLES = [
+  ["with failures", (node) => nodeUrgency(node) <= URGENCY.indexOf("error")],
+  ["with warnings", (node) => nodeUrgency(node) <= URGENCY.indexOf("warn")],
+  ["with overdue tests", (node) => node.kind !== "exposure" && node.tests.some((test) => test.overdue)],
+];
 
 const hasNewIncident = prepared(
   (/** @type {GraphNode} */ node) =>
@@ -60,17 +71,13 @@ function segmented(name, setting, chosen, choices) {
  * @param {boolean} isSearch
  */
 function openingFocus(candidates, isSearch) {
-  const isOverdue = (/** @type {GraphNode} */ node) =>
-    node.kind !== "exposure" && node.tests.some((test) => test.overdue);
-  const upTo = (/** @type {"error" | "warn"} */ status) =>
-    candidates.filter((node) => nodeUrgency(node) <= URGENCY.indexOf(status));
-  const groups = [
-    { nodes: upTo("error"), what: "with failures" },
-    { nodes: upTo("warn"), what: "with warnings" },
-    { nodes: candidates.filter(isOverdue), what: "with overdue tests" },
-  ];
-  const all = { nodes: candidates, what: isSearch ? "matching the search" : "in the project, none with a failure" };
-  const { nodes, what } = (!isSearch && groups.find((group) => group.nodes.length)) || all;
+  let [nodes, what] = [candidates, isSearch ? "matching the search" : "in the project, none with a failure"];
+  for (const [words, isTroubled] of isSearch ? [] : TROUBLES) {
+    const troubled = candidates.filter(isTroubled);
+    if (!troubled.length) continue;
+    [nodes, what] = [troubled, words];
+    break;
+  }
   if (nodes === candidates && nodes.length <= WHOLE_PROJECT_UP_TO)
     return { nodes, caption: `${count(nodes.length, "table")} ${what}` };
   const ranked = nodes
@@ -143,7 +150,7 @@ function linkLegend({ edges }) {
 
 /** @param {Route} route */
 export async function lineageView({ id, query, settings }) {
-  const chosen = project.nodes.find((node) => node.id === id);
+  const chosen = id ? project.nodes.find((node) => node.id === id) : undefined;
   if (id && !chosen) return missingView("table");
   const table = chosen && chosen.kind !== "exposure" && chosen.columnCount > 0 && chosen;
   if (table) await loadColumns();
@@ -185,6 +192,12 @@ export async function lineageView({ id, query, settings }) {
     ]),
     !chosen && bar,
   );
+  // A new drawing for each letter would lag and flicker, so the last one stays until the search is typed.
+  const lastPicture = document.querySelector("#view > .lineage");
+  if (lastPicture && isTyping() && document.activeElement?.id === "search") {
+    redrawAfterTyping();
+    return [heading, controls, document.querySelector("#view > .link-legend"), lastPicture];
+  }
   const focus = columns.length ? pathsOf(columns) : nodes;
   const drawing = neighbourhood(focus, view, nodeUrgency);
   const picture = lineagePicture(drawing, focus, boxAddresses(view, chosen && focus[0]));

@@ -6,6 +6,7 @@ import { filtered, statusChip, unlessRemoved } from "../filters.js";
 import { count, inWords } from "../format.js";
 import { project, URGENCY } from "../project.js";
 import { address } from "../route.js";
+import { prepared } from "../rows.js";
 import { pills, recentStrip, titleLink, windowText } from "../widgets.js";
 import { OWNER_COLUMN, stateColumn, timeColumn, twoLines, wordsColumn } from "./columns.js";
 import { listParts } from "./frame.js";
@@ -66,16 +67,17 @@ function testsSize(tests) {
   return [ran, notRun && `${count(notRun, "test")} not run`].filter(Boolean).join(", and ");
 }
 
-/** @type {Test[] | undefined} */
-let testsByUrgency;
+const describeTests = prepared((/** @type {Test[]} */ all) => ({
+  byUrgency: failuresFirst(all),
+  hasChecks: all.some((test) => test.suite),
+  removed: all.filter((test) => test.removed).length,
+}));
 
 export function testsView() {
-  testsByUrgency ??= failuresFirst(project.tests);
-  const tests = unlessRemoved(testsByUrgency);
-  const menus = ["owner", "layer", "tag", "dimension", "type"];
-  if (tests.some((test) => test.suite)) menus.push("source", "suite");
+  const { byUrgency, hasChecks, removed } = describeTests(project.tests);
+  const tests = unlessRemoved(byUrgency);
+  const menus = ["owner", "layer", "tag", "dimension", "type", ...(hasChecks ? ["source", "suite"] : [])];
   const { shown, bar } = filtered(tests, testFacets, TEST_CHIPS, menus);
-  const removed = project.tests.filter((test) => test.removed).length;
   const whenEmpty = project.tests.length
     ? "No test matches the search."
     : `No test is defined or ran in ${windowText()}.`;
@@ -86,7 +88,7 @@ export function testsView() {
     bar,
     rows,
     removed > 0 &&
-      !tests.some((test) => test.removed) &&
+      tests.length < byUrgency.length &&
       h("p", { class: "note" }, "Not listed and not counted: ", removedLink, "."),
   ];
 }
