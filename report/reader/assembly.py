@@ -8,12 +8,13 @@ import pandas as pd
 from report.model.copying import replace
 from report.model.executions import stack_executions
 from report.model.history import Detail, History, Node, Status, is_verdict
+from report.model.limits import SQL_CHARACTERS, cut
 from report.model.options import Options
 from report.model.wording import count
 from report.reader.evidence import evidence_notices, without_false_passes
-from report.reader.executions import merge_results, shown_in_full
+from report.reader.executions import merge_results, of_kind, shown_in_full
 from report.reader.records import ExecutionKey, Source
-from report.reader.revisions import add_revisions
+from report.reader.revisions import Comparisons
 from report.reader.scope import choose_scope, last_runs_of_stopped_commands
 from report.reader.undefined import complete_catalog
 
@@ -49,10 +50,8 @@ def assemble(source: Source, options: Options) -> History:
     evidence = without_false_passes(executions, scope.runs, catalog.tests, catalog.nodes)
     if len(evidence) < len(executions):
         # Earlier results have become the latest.
-        details |= source.details(shown_in_full(evidence, scope.picked.values()).drop(shown.index, errors="ignore"))
-    _add_sql(catalog.nodes, evidence, details)
-    for key, node in catalog.nodes.items():
-        node.sql, node.has_all_columns = node.sql or catalog.sql.get(key, ""), key in catalog.with_all_columns
+        more = shown_in_full(evidence, scope.picked.values()).drop(shown.index, errors="ignore")
+        details, shown = details | source.details(more), pd.concat([shown, more])
     history = History(
         executions=evidence.drop(columns=["has_primary", "has_secondary", "sql_length"]).reset_index(drop=True),
         tests=dict(sorted(catalog.tests.items())),
@@ -72,7 +71,12 @@ def assemble(source: Source, options: Options) -> History:
         gaps=gaps,
         notices=[*(gap.notice for gap in gaps), *scope.notices, *evidence_notices(scope.runs, options.timezone)],
     )
-    history = add_revisions(history, evidence, source, scope.targets, start)
+    comparisons = Comparisons(history, evidence, source, scope.targets, start)
+    sql = _read_sql(source, shown, comparisons.executions, details)
+    history = replace(comparisons.history, revisions=comparisons.revisions(sql))
+    _add_sql(catalog.nodes, evidence, details)
+    for key, node in catalog.nodes.items():
+        node.sql, node.has_all_columns = node.sql or catalog.sql.get(key, ""), key in catalog.with_all_columns
     history.notices.extend(source.finish())
     if unplaced:
         history.notices.append(f"{count(unplaced, 'result')} had no id or no readable time and had to be left out.")
@@ -100,6 +104,19 @@ def extend(history: History, source: Source, options: Options) -> History:
 def _where(executions: pd.DataFrame, is_kept: "pd.Series[bool]") -> pd.DataFrame:
     """Most reports keep every row, which then need not be copied."""
     return executions if is_kept.all() else executions[is_kept]
+
+
+def _read_sql(
+    source: Source, shown: pd.DataFrame, compared: pd.DataFrame, details: dict[ExecutionKey, Detail]
+) -> dict[ExecutionKey, str]:
+    """One scan gives the SQL that is compared, and that of the details which have none from a second account."""
+    shown = shown[~shown["has_secondary"] & (shown["status"] != Status.SKIPPED) & ~of_kind(shown, "source")]
+    columns = ["subject", "run", "at"]
+    sql = source.sql_of(stack_executions([shown[columns], compared[columns]]).drop_duplicates())
+    for key in zip(shown["subject"].tolist(), shown["run"].tolist(), strict=True):
+        if key in sql:
+            details[key] = Detail(sql=cut(sql[key], SQL_CHARACTERS), uncut_sql=sql[key])
+    return sql
 
 
 def _add_sql(nodes: dict[str, Node], executions: pd.DataFrame, details: dict[ExecutionKey, Detail]) -> None:

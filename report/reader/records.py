@@ -95,7 +95,10 @@ class Source(ABC):
 
     @abstractmethod
     def details(self, executions: "pd.DataFrame") -> dict[ExecutionKey, Detail]:
-        """Return the bulky facts of these executions. Their samples and series may be added until `finish`."""
+        """Return the bulky facts of these executions, but not what `sql_of` gives.
+
+        Their samples and series may be added until `finish`.
+        """
 
     def row_limits(self, executions: "pd.DataFrame") -> dict[str, str]:
         """Return "--empty" or "--sample" for each run that had the flag, where `runs` could not tell."""

@@ -1,9 +1,9 @@
-"""Fetches what a diagnosis compares: the SQL before and after each open incident began. A green night needs none."""
+"""Chooses what a diagnosis compares: the SQL before and after each open incident began."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from itertools import compress, pairwise
+from itertools import pairwise
 from math import inf
 
 import numpy as np
@@ -16,47 +16,51 @@ from report.model.history import History, Revision, Run, Status, is_build
 from report.model.onsets import Interval, Onset, Results, with_siblings
 from report.model.wording import DAY
 from report.reader.executions import merge_results
-from report.reader.records import Source
+from report.reader.records import ExecutionKey, Source
 
 # Between two builds that are compared, the SQL of this many more is read, to find the commit.
 _MOST_STEPS = 6
 
 
-def add_revisions(
-    history: History, executions: pd.DataFrame, source: Source, targets: Collection[str], window_start: float
-) -> History:
-    """`executions` are the history's, with the further columns that a source is given."""
-    results = Results(executions)
-    if not (still_open := _open_onsets(results, history)):
-        return history
-    if periods := _earlier_periods(still_open, results, history, window_start):
-        earlier, runs = _read_earlier(periods, history, source, targets, window_start)
-        history = replace(history, earlier_executions=earlier[history.executions.columns], runs_of_earlier=runs)
-        results = Results(with_earlier(executions, earlier))
+class Comparisons:
+    """The executions whose SQL is to be compared. `history` gains the earlier nights that some of them are of."""
+
+    def __init__(
+        self, history: History, executions: pd.DataFrame, source: Source, targets: Collection[str], window_start: float
+    ) -> None:
+        """`executions` are the history's, with the further columns that a source is given."""
+        results = Results(executions)
         still_open = _open_onsets(results, history)
-    runs = history.runs_of_earlier | history.runs
-    onsets = [each for each in with_siblings(results.onsets, still_open) if not runs[results.run(each.row)].row_limit]
-    pairs = _pairs(onsets, results, history, runs)
-    rows = sorted({row for own in pairs.values() for pair in own for row in pair})
-    compared = results.frame.take(rows)
-    texts = source.sql_of(compared) if rows else {}
-    run_of = dict(zip(rows, compared["run"].tolist(), strict=True))
-    failed = set(compress(rows, compared["status"] != Status.PASS))
-    revisions = {
-        subject: [
-            Revision(
-                run=runs[run_of[after]],
-                at=float(results.at[after]),
-                sql=texts.get((subject, run_of[after]), ""),
-                earlier_run=runs[run_of[before]],
-                earlier_sql=texts.get((subject, run_of[before]), ""),
-                failed=after in failed and is_build(subject),
-            )
-            for before, after in sorted(own, key=lambda pair: pair[1])
-        ]
-        for subject, own in pairs.items()
-    }
-    return replace(history, revisions=revisions)
+        if periods := _earlier_periods(still_open, results, history, window_start):
+            earlier, runs = _read_earlier(periods, history, source, targets, window_start)
+            history = replace(history, earlier_executions=earlier[history.executions.columns], runs_of_earlier=runs)
+            results = Results(with_earlier(executions, earlier))
+            still_open = _open_onsets(results, history)
+        runs = history.runs_of_earlier | history.runs
+        siblings = with_siblings(results.onsets, still_open)
+        onsets = [each for each in siblings if not runs[results.run(each.row)].row_limit]
+        self.history, self._results, self._runs = history, results, runs
+        self._pairs = _pairs(onsets, results, history, runs) if onsets else {}
+        self.executions = results.frame.take(
+            sorted({row for own in self._pairs.values() for pair in own for row in pair})
+        )
+
+    def revisions(self, sql: Mapping[ExecutionKey, str]) -> dict[str, list[Revision]]:
+        results = self._results
+        return {
+            subject: [
+                Revision(
+                    run=self._runs[results.run(after)],
+                    at=results.at.item(after),
+                    sql=sql.get((subject, results.run(after)), ""),
+                    earlier_run=self._runs[results.run(before)],
+                    earlier_sql=sql.get((subject, results.run(before)), ""),
+                    failed=results.status.item(after) != Status.PASS and is_build(subject),
+                )
+                for before, after in sorted(own, key=lambda pair: pair[1])
+            ]
+            for subject, own in self._pairs.items()
+        }
 
 
 def _open_onsets(results: Results, history: History) -> list[Onset]:

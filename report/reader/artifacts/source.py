@@ -51,10 +51,7 @@ class ArtifactsSource(Source):
         self._targets = targets
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
-        details = {
-            key: Detail(sql=limits.cut(sql, limits.SQL_CHARACTERS), uncut_sql=sql)
-            for key, sql in self.sql_of(executions[executions["status"] != Status.SKIPPED]).items()
-        }
+        details = {}
         sources = {key for key in _keys(executions) if kind_of(key[0]) == "source"}
         for run, results in self._results_of({run for _, run in sources}).items():
             for each in (each for each in results if (each.subject, run) in sources):

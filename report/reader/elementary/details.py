@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from msgspec import Struct, field
 
 from report.model import limits
-from report.model.history import Detail, Status, SubResult
+from report.model.history import Detail, SubResult
 from report.reader import decode
 from report.reader.dbt import status_of
 from report.reader.elementary.result_rows import add_stored_rows, read_stored_rows
@@ -19,8 +19,8 @@ from report.reader.elementary.results import run_of
 from report.reader.elementary.schema import (
     FRESHNESS,
     RESULT_ROWS,
-    RUN_RESULTS,
     TEST_RESULTS,
+    Columns,
     Record,
     Schema,
     Table,
@@ -31,7 +31,7 @@ from report.reader.records import ExecutionKey
 
 _RESULT_COLUMNS = (
     *("id", "test_unique_id", "detected_at", "status", "test_type", "test_sub_type", "column_name", "tags"),
-    *("test_results_description", "test_results_query", "test_params", "failed_row_count", "result_rows"),
+    *("test_results_description", "test_params", "failed_row_count", "result_rows"),
     *("model_unique_id", "test_name", "test_short_name", "severity", "owners"),
 )
 _FRESHNESS_COLUMNS = ("unique_id", "generated_at", "max_loaded_at", "warn_after", "error_after")
@@ -53,19 +53,17 @@ class Details(Struct):
 def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Callable[[Details], None]:
     """Send the queries for these executions, and return a function that adds the answers to the details."""
     is_source = of_kind(wanted, "source")
-    tests = wanted[wanted["has_secondary"] & ~is_source]
-    others = wanted[~wanted["has_secondary"] & ~is_source & (wanted["status"] != Status.SKIPPED)]
-    sources = wanted[is_source]
-    results, run_results = schema[TEST_RESULTS], schema[RUN_RESULTS]
+    tests, sources, results = wanted[wanted["has_secondary"] & ~is_source], wanted[is_source], schema[TEST_RESULTS]
     of_tests = covering(results, "test_unique_id", "detected_at", tests)
     stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min())
-    test_results = pool.submit(_read, results, "test_unique_id", _RESULT_COLUMNS, tests, of_tests)
-    code = pool.submit(read_sql, run_results, others)
+    # A monitor's SQL is long, is stored again with each of its metrics, and reads tables that are gone.
+    sql = results.unless("test_results_query", "test_type", "anomaly_detection", "schema_change")
+    test_results = pool.submit(_read, results, "test_unique_id", (*_RESULT_COLUMNS, ("sql", sql)), tests, of_tests)
     of_sources = covering(schema[FRESHNESS], "unique_id", "generated_at", sources)
     freshness = pool.submit(_read, schema[FRESHNESS], "unique_id", _FRESHNESS_COLUMNS, sources, of_sources)
 
     def add_to(details: Details) -> None:
-        _add_results(details, test_results.result(), code.result(), freshness.result())
+        _add_results(details, test_results.result(), freshness.result())
         details.cut_charts.append(pool.submit(add_samples_and_series, details))
 
     def add_samples_and_series(details: Details) -> int:
@@ -78,14 +76,11 @@ def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Cal
     return add_to
 
 
-def _add_results(details: Details, executions: _Records, code: dict[ExecutionKey, str], freshness: _Records) -> None:
+def _add_results(details: Details, executions: _Records, freshness: _Records) -> None:
     for key, rows in executions.items():
         details.by_execution[key] = _test_detail(rows)
         details.result_rows[key[0]] = rows[0]
         details.result_tags[key[0]].update(decode.names_before_cut(rows[0]["tags"]))
-    for key, sql in code.items():
-        detail = details.by_execution[key]
-        detail.sql, detail.uncut_sql = limits.cut(sql, limits.SQL_CHARACTERS), sql
     for key, (row, *_) in freshness.items():
         details.by_execution[key] = Detail(
             loaded_at=row.get("max_loaded_at", decode.instant, None),
@@ -134,7 +129,7 @@ def covering(table: Table, subject: str, time: str, wanted: pd.DataFrame) -> sa.
 
 
 def _read(
-    table: Table, subject: str, columns: tuple[str, ...], wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]
+    table: Table, subject: str, columns: Columns, wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]
 ) -> _Records:
     """Return the records of each execution, in the order of `wanted`, so that an item's newest execution comes last."""
     records = table.records([*columns, ("run", run_of(table))], chosen) if len(wanted) else []
@@ -171,7 +166,7 @@ def _test_detail(rows: list[Record]) -> Detail:
     worst = rows[0] if len(rows) == 1 else max(rows, key=lambda row: status_of("test", row["status"].lower()))
     failed_rows = worst.get("failed_row_count", decode.number, None)
     return Detail(
-        sql=worst.get("test_results_query", decode.sql, ""),
+        sql=worst.get("sql", decode.sql, ""),
         settings=worst.get("test_params", decode.mapping, {}),
         failed_rows=None if failed_rows is None else int(failed_rows),
         parts=parts,

@@ -49,10 +49,10 @@ def read_run_results(table: Table, *periods: tuple[float, float]) -> pd.DataFram
         "stored_at": table["generated_at"],
         "seconds": table["execution_time"],
         "thread": table["thread_id"],
-        "failures": table.unless_status("failures", "pass"),
-        "rows_affected": table.unless_status("rows_affected", "pass"),
-        "full_refresh": table.unless_status("full_refresh", "pass"),
-        "message": table.unless_status("message", "pass", "success", "no-op"),
+        "failures": table.unless("failures", "status", "pass"),
+        "rows_affected": table.unless("rows_affected", "status", "pass"),
+        "full_refresh": table.unless("full_refresh", "status", "pass"),
+        "message": table.unless("message", "status", "pass", "success", "no-op"),
     }
     if "compiled_code" in table:
         columns["sql_length"] = sa.case((table["status"] != constant("pass"), Length(table["compiled_code"])))
@@ -65,9 +65,9 @@ def read_test_results(table: Table, *periods: tuple[float, float]) -> pd.DataFra
         "run": run_of(table),
         "word": table["status"],
         "observed_at": table["detected_at"],
-        "failures": table.unless_status("failures", "pass"),
-        "message": table.unless_status("test_results_description", "pass"),
-        "tags": table.unless_status("tags", "pass"),
+        "failures": table.unless("failures", "status", "pass"),
+        "message": table.unless("test_results_description", "status", "pass"),
+        "tags": table.unless("tags", "status", "pass"),
     }
     return read_frame(table, _FIELDS, columns, _during(table, "detected_at", periods))
 

@@ -18,6 +18,8 @@ T = TypeVar("T")
 Default = TypeVar("Default")
 Chunks = Iterator[Sequence[Sequence[Any]]]
 Expression = ColumnElement[Any]
+# Each is a stored column's name, or a name and an expression.
+Columns = Sequence[str | tuple[str, Expression]]
 
 TEST_RESULTS = "elementary_test_results"
 RESULT_ROWS = "test_result_rows"
@@ -71,11 +73,11 @@ class Table:
         present = [self[column] for column in columns if column in self]
         return sa.func.coalesce(*present) if len(present) > 1 else next(iter(present), sa.null())
 
-    def unless_status(self, column: str, *words: str) -> Expression:
-        """The column, left in the warehouse for rows that have one of these statuses."""
-        if column not in self:
-            return sa.null()
-        return sa.case((self["status"].in_([constant(word) for word in words]), sa.null()), else_=self[column])
+    def unless(self, column: str, other: str, *words: str) -> Expression:
+        """The column, left in the warehouse for rows that have one of these words in the other."""
+        if column not in self or other not in self:
+            return self[column]
+        return sa.case((self[other].in_([constant(word) for word in words]), sa.null()), else_=self[column])
 
     def around(self, column: str, start: float, end: float | None = None) -> ColumnElement[bool]:
         """Rows from about that span; the exact cut is made after decoding.
@@ -100,9 +102,7 @@ class Table:
         labelled = [column.label(f"c{position}") for position, column in enumerate(columns)]
         return sa.select(*labelled).select_from(self.clause).where(*conditions)
 
-    def records(
-        self, columns: Sequence[str | tuple[str, Expression]], *conditions: ColumnElement[bool]
-    ) -> list["Record"]:
+    def records(self, columns: Columns, *conditions: ColumnElement[bool]) -> list["Record"]:
         if not self.exists:
             return []
         wanted = dict((column, self[column]) if isinstance(column, str) else column for column in columns)

@@ -6,7 +6,9 @@ A cloud warehouse takes about a second over any query, so those that need no oth
 2. the results, the invocations and the metadata;
 3. the details, row limits and last passes, what stopped commands ran, and a second look at the metadata;
 4. the nights before the window, if an open incident began there;
-5. the SQL around the start of open incidents, if there are any.
+5. the SQL of the latest builds, and around the start of open incidents.
+
+The samples and series are asked for in the third step, and waited for only after the last.
 """
 
 from collections.abc import Callable, Collection
@@ -47,8 +49,6 @@ class ElementarySource(Source):
     def __init__(self, warehouse: Warehouse, options: Options) -> None:
         self.warehouse_kind = warehouse.kind
         self._schema = open_schema(warehouse)
-        # Some rows are read a second time, and their unreadable values must not count twice.
-        self._uncounted = {name: Table(warehouse, name) for name in self._schema}
         self._start, self._end = options.window_start.timestamp(), options.as_of.timestamp()
         self._pool = ThreadPoolExecutor(max_workers=6)
         self._metadata: Metadata = {}
@@ -135,10 +135,12 @@ class ElementarySource(Source):
         return catalog
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
-        return read_sql(self._uncounted[RUN_RESULTS], executions)
+        return read_sql(self._schema[RUN_RESULTS], executions)
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
-        frame, _ = self._start_reading_results(self._uncounted, *periods)()
+        # Some of these rows have been read before, and their unreadable values must not count twice.
+        uncounted = {name: Table(table.warehouse, name) for name, table in self._schema.items()}
+        frame, _ = self._start_reading_results(uncounted, *periods)()
         return frame, as_runs(self._invocations, set(frame["run"].unique()), self._start)
 
     def gaps(self, catalog: Catalog, executions: pd.DataFrame, *, has_runs: bool) -> list[Gap]:
