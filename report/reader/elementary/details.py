@@ -14,7 +14,7 @@ from report.model import limits
 from report.model.history import Detail, SubResult
 from report.reader import decode
 from report.reader.dbt import status_of
-from report.reader.elementary.result_rows import add_stored_rows, read_stored_rows
+from report.reader.elementary.result_rows import StoredRows, add_stored_rows, read_stored_rows
 from report.reader.elementary.results import run_of
 from report.reader.elementary.schema import (
     FRESHNESS,
@@ -45,9 +45,10 @@ class Details(Struct):
     # For each test, one row of its newest result and the tags on all the rows that were read.
     result_rows: dict[str, Record] = {}
     result_tags: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    # The samples and series are the slowest to come, so they are added in the background. Each task that does so
-    # gives the number of executions with more stored points than are charted.
-    cut_charts: list[Future[int]] = []
+    # Samples and series are the slowest to come, so the results that they belong to wait here.
+    awaited: list[tuple[_Records, Future[StoredRows]]] = []
+    # How many executions had more stored points than are charted.
+    with_cut_charts: int = 0
 
 
 def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Callable[[Details], None]:
@@ -64,16 +65,17 @@ def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Cal
 
     def add_to(details: Details) -> None:
         _add_results(details, test_results.result(), freshness.result())
-        details.cut_charts.append(pool.submit(add_samples_and_series, details))
-
-    def add_samples_and_series(details: Details) -> int:
-        stored, table = stored_rows.result(), schema[RESULT_ROWS]
-        return sum(
-            add_stored_rows(details.by_execution[key], rows, stored, table)
-            for key, rows in test_results.result().items()
-        )
+        details.awaited.append((test_results.result(), stored_rows))
 
     return add_to
+
+
+def add_samples_and_series(schema: Schema, details: Details) -> None:
+    while details.awaited:
+        executions, stored_rows = details.awaited.pop()
+        stored = stored_rows.result()
+        for key, rows in executions.items():
+            details.with_cut_charts += add_stored_rows(details.by_execution[key], rows, stored, schema[RESULT_ROWS])
 
 
 def _add_results(details: Details, executions: _Records, freshness: _Records) -> None:
@@ -89,13 +91,17 @@ def _add_results(details: Details, executions: _Records, freshness: _Records) ->
         )
 
 
-def read_sql(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
+def request_sql(table: Table, wanted: pd.DataFrame, pool: Executor) -> Future[dict[ExecutionKey, str]]:
     is_test = of_kind(wanted, "test")
     of_tests, of_others = (covering(table, "unique_id", "generated_at", wanted[rows]) for rows in (is_test, ~is_test))
     if "resource_type" in table:
         # A run may be read whole for its builds. Its tests are then left out.
         of_others &= table["resource_type"].is_(None) | (table["resource_type"] != constant("test"))
-    found = _read(table, "unique_id", _SQL_COLUMNS, wanted, of_tests | of_others)
+    return pool.submit(_read_sql, table, wanted, of_tests | of_others)
+
+
+def _read_sql(table: Table, wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]) -> dict[ExecutionKey, str]:
+    found = _read(table, "unique_id", _SQL_COLUMNS, wanted, chosen)
     # Most builds have the SQL of the one before.
     uncut_sql = cache(decode.uncut_sql)
     return {

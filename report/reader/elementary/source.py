@@ -8,7 +8,7 @@ A cloud warehouse takes about a second over any query, so those that need no oth
 4. the nights before the window, if an open incident began there;
 5. the SQL of the latest builds, and around the start of open incidents.
 
-The samples and series are asked for in the third step, and waited for only after the last.
+The samples and series are asked for in the third step, and waited for only in the last.
 """
 
 from collections.abc import Callable, Collection
@@ -22,7 +22,7 @@ from report.model.history import Detail, Gap, Run, kind_of
 from report.model.options import Options
 from report.reader.elementary import gaps, results
 from report.reader.elementary.catalog import build_catalog, read_metadata, test_from_result
-from report.reader.elementary.details import Details, read_sql, request_details
+from report.reader.elementary.details import Details, add_samples_and_series, request_details, request_sql
 from report.reader.elementary.metadata import Metadata, recheck
 from report.reader.elementary.row_limits import read_wrapped_sql, row_limits
 from report.reader.elementary.runs import as_runs, may_lack_newest, read_invocations, read_subjects
@@ -135,7 +135,10 @@ class ElementarySource(Source):
         return catalog
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
-        return read_sql(self._schema[RUN_RESULTS], executions)
+        sql = request_sql(self._schema[RUN_RESULTS], executions, self._pool)
+        # This fills the wait.
+        add_samples_and_series(self._schema, self._details)
+        return sql.result()
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
         # Some of these rows have been read before, and their unreadable values must not count twice.
@@ -148,7 +151,8 @@ class ElementarySource(Source):
         return gaps.find_gaps(self._schema, catalog, executions, with_rows, has_runs=has_runs)
 
     def finish(self) -> list[str]:
-        cut_charts = sum(each.result() for each in self._details.cut_charts)
+        add_samples_and_series(self._schema, self._details)
+        cut_charts = self._details.with_cut_charts
         return [
             *gaps.unreadable_notices(self._schema),
             *([gaps.cut_chart_notice(cut_charts)] if cut_charts else []),
