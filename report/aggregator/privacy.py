@@ -27,7 +27,7 @@ def decide_privacy(history: History, graph: Graph, states: Iterable[TestState | 
         and test.tables[0] in bare
         and has_tag((*test.table_tags, *test.result_tags), options.pii_tags)
     }
-    marks = personal_columns(history.nodes, options.pii_tags, marked)
+    marks = personal_columns(history.nodes, options.pii_tags, marked, graph.parents)
     policy = PrivacyPolicy(history.nodes, marks, options.pii_tags, options.disable_samples)
     below_marks = private_nodes(history.nodes, options.pii_tags, marked)
     leftovers = Leftovers(history, graph, below_marks, marks)
@@ -56,19 +56,16 @@ def safe_executions(executions: pd.DataFrame, states: Collection[State]) -> pd.D
         hides_all = state.privacy.hides_messages and state.privacy is not Privacy.ERRORS_MAY_QUOTE
         until = inf if hides_all else state.private_before
         hidden_before[state.id] = max(until, hidden_before.get(state.id, 0.0))
-    subjects, codes = executions["subject"].cat.categories, executions["subject"].cat.codes.to_numpy()
+    subjects, codes = executions["subject"].cat.categories.tolist(), executions["subject"].cat.codes.to_numpy()
     limits = np.array([hidden_before.get(subject, 0.0) for subject in subjects])
     messages = executions["message"].to_numpy(copy=True)
     quoting = [state.id for state in states if state.privacy is Privacy.ERRORS_MAY_QUOTE]
     is_quoting_error = executions["subject"].isin(quoting) & (executions["status"] == Status.ERROR)
-    for row in np.flatnonzero((executions["at"].to_numpy() < limits[codes]) | is_quoting_error.to_numpy()):
-        if message := messages[row]:
-            make_safe = (
-                withholding.safe_stored_check_message
-                if kind_of(subjects[codes[row]]) == "check"
-                else withholding.safe_message
-            )
-            messages[row] = make_safe(message)
+    is_hidden = (executions["at"].to_numpy() < limits[codes]) | is_quoting_error.to_numpy()
+    rows = np.flatnonzero(is_hidden)
+    for row in rows[messages[rows] != ""].tolist():
+        is_check = kind_of(subjects[codes[row]]) == "check"
+        messages[row] = (withholding.safe_stored_check_message if is_check else withholding.safe_message)(messages[row])
     return executions.assign(message=pd.Series(messages, dtype=object))
 
 

@@ -291,6 +291,10 @@ class TableState(State, kw_only=True, eq=False):
         return (self.success_seconds or 0) / self.median_seconds if self.median_seconds else None
 
     @property
+    def misses_target(self) -> bool:
+        return self.uptime is not None and not self.uptime.met
+
+    @property
     def unbuilt(self) -> bool:
         return self.status in ("fail", "error", "skipped")
 

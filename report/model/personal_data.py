@@ -15,8 +15,16 @@ _NO = ("false", "no", "0")
 Marks = dict[str, set[str]]
 
 
-def personal_columns(nodes: Mapping[str, Node], pii_tags: Collection[str], also_marked: Iterable[str] = ()) -> Marks:
-    """A mark follows the values. Where a table's SQL is not traced, a mark on any parent covers all of it."""
+def personal_columns(
+    nodes: Mapping[str, Node],
+    pii_tags: Collection[str],
+    also_marked: Iterable[str] = (),
+    in_order: Collection[str] = (),
+) -> Marks:
+    """A mark follows the values. Where a table's SQL is not traced, a mark on any parent covers all of it.
+
+    `in_order` may give the result of `parents_first`.
+    """
     marks = {key: own for key, node in nodes.items() if (own := _own_marks(node, pii_tags))}
     marks |= {key: {ALL} for key in also_marked}
     if not marks:
@@ -24,7 +32,7 @@ def personal_columns(nodes: Mapping[str, Node], pii_tags: Collection[str], also_
     # What a function reads is not stored, so it may read any marked table.
     marks |= {key: {ALL} for key, node in nodes.items() if node.kind == "function"}
     twins = _twins(nodes)
-    order = [nodes[key] for key in parents_first(nodes) if not _is_cleared(nodes[key])]
+    order = [nodes[key] for key in in_order or parents_first(nodes) if not _is_cleared(nodes[key])]
     # One round is enough, unless a table is read under another id or without ref().
     has_grown = True
     while has_grown:
