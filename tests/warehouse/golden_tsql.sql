@@ -45,7 +45,7 @@ FROM [analytics_elementary].[dbt_exposures] UNION ALL SELECT [generated_at] AS c
 FROM [analytics_elementary].[dbt_tests] UNION ALL SELECT [generated_at] AS c0, [parent_unique_id] AS c1, [name] AS c2, [data_type] AS c3, [description] AS c4, [tags] AS c5, [meta] AS c6, '' AS c7, '' AS c8, '' AS c9, '' AS c10, '' AS c11, '' AS c12, '' AS c13, '' AS c14, '' AS c15, '' AS c16, '' AS c17, '' AS c18, '' AS c19, '' AS c20, 7 AS c21
 FROM [analytics_elementary].[dbt_columns]
 
-SELECT [id] AS c0, [test_unique_id] AS c1, [detected_at] AS c2, [status] AS c3, [test_type] AS c4, [test_sub_type] AS c5, [column_name] AS c6, [tags] AS c7, [test_results_description] AS c8, [test_results_query] AS c9, [test_params] AS c10, [failed_row_count] AS c11, [result_rows] AS c12, [model_unique_id] AS c13, [test_name] AS c14, [test_short_name] AS c15, [severity] AS c16, [owners] AS c17, coalesce([invocation_id], [test_execution_id]) AS c18
+SELECT [id] AS c0, [test_unique_id] AS c1, [detected_at] AS c2, [status] AS c3, [test_type] AS c4, [test_sub_type] AS c5, [column_name] AS c6, [tags] AS c7, [test_results_description] AS c8, [test_params] AS c9, [failed_row_count] AS c10, [result_rows] AS c11, [model_unique_id] AS c12, [test_name] AS c13, [test_short_name] AS c14, [severity] AS c15, [owners] AS c16, CASE WHEN ([test_type] IN ('anomaly_detection', 'schema_change')) THEN NULL ELSE [test_results_query] END AS c17, coalesce([invocation_id], [test_execution_id]) AS c18
 FROM [analytics_elementary].[elementary_test_results]
 WHERE ([detected_at] >= '2026-12-29' OR [detected_at] IS NULL) AND ([invocation_id] IS NULL OR [invocation_id] IN (?) OR [invocation_id] IN (?) AND [test_unique_id] IN (?))
 
@@ -79,10 +79,6 @@ WHERE [generated_at] >= '2026-12-22' AND [generated_at] < '2027-01-04' OR [gener
 SELECT [unique_id] AS c0, [generated_at] AS c1, [compiled_code] AS c2, coalesce([invocation_id], [model_execution_id]) AS c3
 FROM [analytics_elementary].[dbt_run_results]
 WHERE ([generated_at] >= '2026-12-25' OR [generated_at] IS NULL OR [generated_at] < '1' OR [generated_at] >= '3') AND ([invocation_id] IS NULL OR [invocation_id] IN (?) AND [unique_id] IN (?)) OR ([generated_at] >= '2026-12-25' OR [generated_at] IS NULL OR [generated_at] < '1' OR [generated_at] >= '3') AND ([invocation_id] IS NULL OR [invocation_id] IN (?) AND [unique_id] IN (?)) AND ([resource_type] IS NULL OR [resource_type] != 'test')
-
-SELECT [unique_id] AS c0, [generated_at] AS c1, [compiled_code] AS c2, coalesce([invocation_id], [model_execution_id]) AS c3
-FROM [analytics_elementary].[dbt_run_results]
-WHERE ([generated_at] >= '2026-12-29' OR [generated_at] IS NULL OR [generated_at] < '1' OR [generated_at] >= '3') AND ([invocation_id] IS NULL OR [invocation_id] IN (?) OR [invocation_id] IN (?) AND [unique_id] IN (?)) AND ([resource_type] IS NULL OR [resource_type] != 'test')
 
 SELECT [unique_id] AS c0, [generated_at] AS c1, [max_loaded_at] AS c2, [warn_after] AS c3, [error_after] AS c4, coalesce([invocation_id], [source_freshness_execution_id]) AS c5
 FROM [analytics_elementary].[dbt_source_freshness_results]
@@ -158,10 +154,6 @@ SELECT [unique_id] AS c0, [generated_at] AS c1, [compiled_code] AS c2, coalesce(
 FROM [analytics_elementary].[dbt_run_results]
 WHERE ([generated_at] >= '2026-12-26' OR [generated_at] IS NULL) AND ([invocation_id] IS NULL OR [invocation_id] IN (?) AND [unique_id] IN (?)) OR ([generated_at] >= '2026-12-26' OR [generated_at] IS NULL) AND ([invocation_id] IS NULL OR [invocation_id] IN (?) AND [unique_id] IN (?)) AND ([resource_type] IS NULL OR [resource_type] != 'test')
 
-SELECT [unique_id] AS c0, [generated_at] AS c1, [compiled_code] AS c2, coalesce([invocation_id], [model_execution_id]) AS c3
-FROM [analytics_elementary].[dbt_run_results]
-WHERE ([generated_at] >= '2026-12-31' OR [generated_at] IS NULL) AND ([invocation_id] IS NULL OR [invocation_id] IN (?)) AND ([resource_type] IS NULL OR [resource_type] != 'test')
-
 SELECT [unique_id] AS c0, [generated_at] AS c1, [max_loaded_at] AS c2, [warn_after] AS c3, [error_after] AS c4, coalesce([invocation_id], [source_freshness_execution_id]) AS c5
 FROM [analytics_elementary].[dbt_source_freshness_results]
 WHERE ([generated_at] >= '2026-12-31' OR [generated_at] IS NULL) AND ([invocation_id] IS NULL OR [invocation_id] IN (?))
@@ -178,17 +170,13 @@ WHERE ([detected_at] >= '2026-12-28' OR [detected_at] IS NULL OR [detected_at] <
 FROM [analytics_elementary].[elementary_test_results]
 WHERE ([detected_at] >= '2026-12-28' OR [detected_at] IS NULL OR [detected_at] < '1' OR [detected_at] >= '3') AND ([invocation_id] IS NULL OR [invocation_id] IN (?) OR [invocation_id] IN (?) AND [test_unique_id] IN (?)) AND ([test_type] IS NULL OR [test_type] != 'schema_change'))
 
-SELECT [id] AS c0, [test_unique_id] AS c1, [detected_at] AS c2, [status] AS c3, [test_type] AS c4, [test_sub_type] AS c5, [column_name] AS c6, [tags] AS c7, [test_results_description] AS c8, [test_results_query] AS c9, [test_params] AS c10, [failed_row_count] AS c11, [result_rows] AS c12, [model_unique_id] AS c13, [test_name] AS c14, [test_short_name] AS c15, [severity] AS c16, [owners] AS c17, coalesce([invocation_id], [test_execution_id]) AS c18
+SELECT [id] AS c0, [test_unique_id] AS c1, [detected_at] AS c2, [status] AS c3, [test_type] AS c4, [test_sub_type] AS c5, [column_name] AS c6, [tags] AS c7, [test_results_description] AS c8, [test_params] AS c9, [failed_row_count] AS c10, [result_rows] AS c11, [model_unique_id] AS c12, [test_name] AS c13, [test_short_name] AS c14, [severity] AS c15, [owners] AS c16, CASE WHEN ([test_type] IN ('anomaly_detection', 'schema_change')) THEN NULL ELSE [test_results_query] END AS c17, coalesce([invocation_id], [test_execution_id]) AS c18
 FROM [analytics_elementary].[elementary_test_results]
 WHERE ([detected_at] >= '2026-12-28' OR [detected_at] IS NULL OR [detected_at] < '1' OR [detected_at] >= '3') AND ([invocation_id] IS NULL OR [invocation_id] IN (?) OR [invocation_id] IN (?) AND [test_unique_id] IN (?))
 
 SELECT [test_unique_id] AS c0, coalesce([invocation_id], [test_execution_id]) AS c1, [status] AS c2, [detected_at] AS c3, CASE WHEN ([status] IN ('pass')) THEN NULL ELSE [failures] END AS c4, CASE WHEN ([status] IN ('pass')) THEN NULL ELSE [tags] END AS c5, CASE WHEN ([status] IN ('pass')) THEN NULL ELSE [test_results_description] END AS c6
 FROM [analytics_elementary].[elementary_test_results]
 WHERE [detected_at] >= '2026-12-22' AND [detected_at] < '2027-01-04' OR [detected_at] IS NULL OR [detected_at] < '1' OR [detected_at] >= '3'
-
-SELECT [unique_id] AS c0, [generated_at] AS c1, [compiled_code] AS c2, coalesce([invocation_id], [model_execution_id]) AS c3
-FROM [analytics_elementary].[dbt_run_results]
-WHERE ([generated_at] >= '2026-12-30' OR [generated_at] IS NULL OR [generated_at] < '1' OR [generated_at] >= '3') AND ([invocation_id] IS NULL OR [invocation_id] IN (?)) AND ([resource_type] IS NULL OR [resource_type] != 'test')
 
 SELECT [unique_id] AS c0, coalesce([invocation_id], [model_execution_id]) AS c1, CASE WHEN ([compiled_code] LIKE '%(select * from % where %') THEN [compiled_code] END AS c2
 FROM [analytics_elementary].[dbt_run_results]

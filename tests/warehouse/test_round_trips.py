@@ -10,8 +10,8 @@ from report import build_report
 from report.reader.elementary.schema import REQUIRED_COLUMNS
 from report.warehouse.base import CONNECTIONS, READ_TABLES
 
-# After the catalog: results and metadata, details, the nights before the window, and the SQL of incidents.
-LATER_WAVES = [5, 7, 3, 1]
+# After the catalog: results and metadata, details, the nights before the window, and the SQL.
+LATER_WAVES = [5, 6, 3, 1]
 # A greeting, two steps of TLS, and the login.
 TDS_LOGIN_REQUESTS = 4
 
