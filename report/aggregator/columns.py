@@ -38,8 +38,8 @@ def tested_columns(test: Test, table: TableState) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def _names_in(*texts: str) -> set[str]:
-    return {bare_name(name).lower() for text in texts for name in (text, *_NAME.findall(text))}
+def _names_in(*texts: str) -> frozenset[str]:
+    return frozenset(bare_name(name).lower() for text in texts for name in (text, *_NAME.findall(text)))
 
 
 def attach_tests(table: TableState, tests: dict[str, TestState]) -> None:

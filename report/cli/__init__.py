@@ -44,22 +44,20 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # As in `collector_paused`, but for good.
     gc.disable()
-    codes: list[object] = []
-    # Handlers run last to first, so those of the libraries that a verb loads come before this one.
-    atexit.register(_exit_at_once, codes)
     try:
         dqreport(prog_name="dqreport")
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
             os._exit(INTERRUPTED)  # An ordinary exit would wait for threads whose queries may never return.
-        codes.append(stop.code)
+        if isinstance(stop.code, int):
+            _exit_without_teardown(stop.code)
         raise
 
 
-def _exit_at_once(codes: list[object]) -> None:
-    """Skip taking the modules and their objects apart, which takes as long as a small report's rules do."""
-    if codes and isinstance(codes[0], int):
-        with suppress(AttributeError, OSError, ValueError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(codes[0])
+def _exit_without_teardown(code: int) -> None:
+    """Taking the modules apart lasts as long as a small report's rules do. A stream in trouble is left to Python."""
+    atexit._run_exitfuncs()
+    with suppress(AttributeError, OSError, ValueError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)

@@ -6,7 +6,8 @@ import { finishTyping } from "./typing.js";
  * Moves the focus through the main links of what is shown.
  * @param {number} step
  */
-function focusNeighbour(step) {
+async function focusNeighbour(step) {
+  await finishTyping();
   const links = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("main a.title, main .node")]);
   const shown = links.filter((link) => link.checkVisibility());
   const position = shown.indexOf(/** @type {HTMLElement} */ (document.activeElement));
@@ -22,7 +23,7 @@ function handleKey(event) {
   if (target.matches("input, select")) {
     if (target.id !== "search" || !["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
     if (event.key === "Escape") byId("main").focus({ preventScroll: true });
-    else finishTyping().then(() => focusNeighbour(1));
+    else focusNeighbour(1);
   } else if (event.key === "/") byId("search").focus();
   else if (event.key === "j" || event.key === "k") focusNeighbour(event.key === "j" ? 1 : -1);
   else if (event.key === "c") copyLink();

@@ -161,7 +161,7 @@ function drawInView(body, total, rowHeight, drawRow) {
   /** @type {Map<number, HTMLElement>} */
   const drawn = new Map();
   const listening = new AbortController();
-  let spare = isTyping() ? 1 : SPARE_ROWS;
+  let spare = isTyping() && document.activeElement?.id === "search" ? 1 : SPARE_ROWS;
   fill(body, above, below);
 
   /** @param {number} scrolledPast */

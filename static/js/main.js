@@ -111,7 +111,9 @@ async function showRoute(event) {
   if (!returnedTo && isNewSearch && (isInSearch || path === shownPath)) showFirstRows(isInSearch);
   // A long list draws the rows in view on this event, and one of them may be due the focus.
   dispatchEvent(new Event("viewshown"));
-  if (shownPath && !isInSearch) {
+  // Drawing the same address again leaves the focus alone, unless it was on something that has been replaced.
+  const keepsFocus = isInSearch || (hash === shownAddress && document.activeElement !== document.body);
+  if (shownPath && !keepsFocus) {
     const hasFocus = returnedTo ? returnedTo.refocus() : path === shownPath && refocus(false);
     if (!hasFocus) byId("main").focus({ preventScroll: true });
   }

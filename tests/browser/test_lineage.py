@@ -63,6 +63,18 @@ def test_the_drawing_follows_a_typed_search_and_enter_does_not_wait_for_it(harbo
     expect(page).to_have_url(re.compile("#/lineage$"))
 
 
+def test_the_drawing_that_follows_a_search_leaves_the_focus_where_it_went(harbor):
+    page = harbor("#/lineage")
+    page.fill("#search", "dim_products")
+    page.keyboard.press("Tab")
+    expect(page.locator(".node.focus b")).to_have_text(["dim_products"])
+    expect(page.locator("#theme")).to_be_focused()
+    page.fill("#search", "snap_customers")
+    page.keyboard.press("Escape")
+    page.keyboard.press("j")
+    expect(page.locator(".node.focus:focus b")).to_have_text("snap_customers")
+
+
 def test_overdue_tests_do_not_look_like_passes(visit, capture_report):
     page = visit(capture_report(as_of="2027-01-05"), "#/lineage")
     assert node(page, "stg_payments").locator(".status").inner_text() == "5 tests are overdue"

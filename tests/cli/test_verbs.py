@@ -118,3 +118,9 @@ def test_only_a_terminal_gets_progress_and_a_browser(sample_flags, monkeypatch):
     assert "Connecting" in shown
     assert f"opened {PAGE.absolute().as_uri()}" in shown
     assert "opened file:" not in run_on_terminal([*command, "--open-browser", "false"])
+
+
+def test_the_exit_runs_every_handler_and_keeps_its_code():
+    program = "import atexit; atexit.register(print, 'goodbye'); from report.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", program, "no-such-verb"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "goodbye\n")

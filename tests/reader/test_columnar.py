@@ -37,3 +37,16 @@ def test_an_odd_time_in_some_chunks_changes_no_other(tmp_path, monkeypatch, is_c
     assert frame["unique_id"].tolist() == list(map(str, range(len(times))))
     one_by_one = [table.decode("generated_at", time, decode.run_time, np.nan) for time in times]
     np.testing.assert_array_equal(frame["generated_at"], one_by_one)
+
+
+@pytest.mark.parametrize("is_common", [False, True])
+def test_each_unreadable_number_counts(tmp_path, is_common):
+    with duckdb.connect(tmp_path / "w.duckdb") as database:
+        database.execute(f"create table {RUN_RESULTS} (unique_id varchar, status varchar, failures varchar)")
+        database.executemany(f"insert into {RUN_RESULTS} values ('t', 'fail', ?)", [["n/a"], ["3"], ["n/a"], [None]])
+    fields = {"status": Field("label", is_common=True), "failures": Field("number", is_common=is_common)}
+    with connect(url=f"duckdb:///{tmp_path / 'w.duckdb'}", schema="main") as warehouse:
+        table = Table(warehouse, RUN_RESULTS)
+        frame = read_frame(table, fields, {name: table[name] for name in fields})
+    assert table.unreadable == {"failures": 2}
+    np.testing.assert_array_equal(frame["failures"], [np.nan, 3, np.nan, np.nan])

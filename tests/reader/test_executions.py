@@ -205,3 +205,14 @@ def test_runs_that_each_hold_one_test_are_merged_like_any_others(scenario, order
     findings = scenario.findings()
     assert statuses(findings.tests, tests) == words
     assert len(findings.executions) == len(findings.runs) == 40
+
+
+def test_a_pass_before_the_window_is_found_when_neither_invocations_nor_their_ids_reach_back(scenario, orders):
+    test = scenario.test("t", orders)
+    scenario.nights(test, "pass - - - - - fail fail")
+    with_all = scenario.findings(days_back=3).tests[test].incident.id
+    scenario.drop("dbt_run_results", "invocation_id")
+    scenario.rows["dbt_invocations"][:] = sorted(scenario.rows["dbt_invocations"], key=lambda row: row["generated_at"])[
+        -2:
+    ]
+    assert scenario.findings(days_back=3).tests[test].incident.id == with_all

@@ -32,7 +32,7 @@ class Field(Struct, frozen=True):
     shape: Literal["label", "time", "number"]
     decoder: Callable[[Any], str] = str
     # Whether most rows of a run have one of a few values. One look-up then serves all such fields of a row.
-    # Only the last of them may hold free text, as they can arrive joined.
+    # They can arrive joined, so only the last may hold free text. JSON is none, as it escapes the separator.
     is_common: bool = False
 
 
@@ -112,14 +112,16 @@ def _objects(values: Iterable[Any], length: int = -1) -> Array:
 
 
 def _decode(table: Table, column: str, values: Array, field: Field, occurrences: Array | None) -> Any:
+    occurrences = np.ones(len(values), int) if occurrences is None else occurrences
     if field.shape == "number":
         try:
             numbers = values.astype(float)
         except (TypeError, ValueError):
-            return np.array([table.decode(column, value, decode.number, np.nan) for value in values])
+            pairs = zip(values, occurrences.tolist(), strict=True)
+            return np.array([table.decode(column, value, decode.number, np.nan, total) for value, total in pairs])
         return np.where(np.isinf(numbers), np.nan, numbers)
     if field.shape == "time":
-        return _times(table, column, values, np.ones(len(values)) if occurrences is None else occurrences)
+        return _times(table, column, values, occurrences)
     # NULL has the code -1, which picks the item appended last.
     codes, distinct = pd.factorize(values)
     labels = (

@@ -136,9 +136,10 @@ def _strict_points(texts: list[str]) -> list[_Point]:
     """Return none if any text holds NaN, a number as text, several points, or a point without a readable time."""
     with suppress(msgspec.DecodeError, RecursionError, ValueError):
         points = list(map(_POINT.decode, texts))
-        for point in points:
-            _bucket_time(point.end_time and (point.start_time or point.end_time))
-        return points
+        if all(point.end_time for point in points):
+            for text in {point.start_time or point.end_time for point in points}:
+                _bucket_time(text)
+            return points
     return []
 
 

@@ -105,7 +105,7 @@ def as_results(from_dbt: pd.DataFrame, *from_elementary: pd.DataFrame) -> tuple[
 
 
 def read_last_passes(
-    schema: Schema, subjects: Collection[str], targets: Collection[str], before: float
+    schema: Schema, subjects: Collection[str], targets: Collection[str], before: float, has_earlier_runs: bool
 ) -> dict[str, float]:
     table, invocations = schema[RUN_RESULTS], schema[INVOCATIONS]
     if not subjects or "execute_completed_at" not in table:
@@ -120,6 +120,9 @@ def read_last_passes(
         completed < constant(f"{datetime.fromtimestamp(max(before, 0), UTC):%Y-%m-%dT%H:%M:%S}"),
     ]
     if targets and "invocation_id" in table and "target_name" in invocations:
+        # Only the results of recorded runs then count.
+        if not has_earlier_runs:
+            return {}
         on_target = sa.select(invocations["invocation_id"]).where(invocations["target_name"].in_(sorted(targets)))
         conditions.append(table["invocation_id"].in_(on_target))
     query = table.select([table["unique_id"], sa.func.max(completed)], *conditions)

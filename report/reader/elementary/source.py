@@ -53,7 +53,7 @@ class ElementarySource(Source):
         self._pool = ThreadPoolExecutor(max_workers=6)
         self._metadata: Metadata = {}
         self._invocations: list[Record] = []
-        self._all_in_window = False
+        self._has_earlier_runs = True
         self._details = Details()
         self._catalog: Catalog | None = None
         self._lock = Lock()
@@ -89,7 +89,7 @@ class ElementarySource(Source):
         # This follows the results, so that it notices any metadata that dbt stored before them.
         self._recheck = self._pool.submit(recheck, self._schema, self._metadata, _HISTORY_TABLES)
         runs = as_runs(self._invocations, with_results, self._start)
-        self._all_in_window = all(run.started_at >= self._start for run in runs)
+        self._has_earlier_runs = not all(run.started_at >= self._start for run in runs)
         return runs
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
@@ -111,10 +111,7 @@ class ElementarySource(Source):
         return read_subjects(self._schema, runs)
 
     def last_passes(self, subjects: Collection[str], targets: Collection[str]) -> dict[str, float]:
-        # With targets, only the results of recorded runs count.
-        if targets and self._all_in_window:
-            return {}
-        return results.read_last_passes(self._schema, subjects, targets, self._start)
+        return results.read_last_passes(self._schema, subjects, targets, self._start, self._has_earlier_runs)
 
     def catalog(self) -> Catalog:
         catalog, metadata = self._first_catalog(), self._metadata
@@ -136,7 +133,7 @@ class ElementarySource(Source):
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
         sql = request_sql(self._schema[RUN_RESULTS], executions, self._pool)
-        # This fills the wait.
+        # `finish` would do this otherwise, but here it fills a wait.
         add_samples_and_series(self._schema, self._details)
         return sql.result()
 
