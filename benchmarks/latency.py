@@ -13,7 +13,7 @@ from benchmarks.postgres import OWN_SCHEMA, parse_with_server, print_cases
 from benchmarks.proxy import Traffic, proxy
 from benchmarks.timing import DQREPORT, run
 
-COLUMNS = (*("Connections", "Queries", "Round trips", "No delay (s)", "With delay (s)", "Added / delay"),)
+COLUMNS = ("Connections", "Queries", "Round trips", "No delay (s)", "With delay (s)", "Added / delay")
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from benchmarks.postgres import OWN_SCHEMA, parse_with_server, print_cases
 from benchmarks.proxy import proxy
 from benchmarks.timing import DQREPORT, Command, run
 
-COLUMNS = (*("Full queries", "Quiet queries", "Report (s)", "Full (s)", "Quiet (s)", "Quiet / report"),)
+COLUMNS = ("Full queries", "Quiet queries", "Report (s)", "Full (s)", "Quiet (s)", "Quiet / report")
 
 
 def main() -> None:

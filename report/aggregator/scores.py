@@ -20,8 +20,7 @@ def score(tests: Collection[TestState], own_tables: Iterable[TableState], tables
     passed = overdue = 0
     for state in tests:
         # A test that spans several groups covers only this group's tables here.
-        on = state.test.tables
-        tested.update(on if len(on) == 1 else own.intersection(on) or on)
+        tested.update(own.intersection(state.test.tables) or state.test.tables)
         passed += state.status == "pass"
         overdue += state.overdue
     covered = [tables[table_id] for table_id in own | tested if table_id in tables and not tables[table_id].removed]

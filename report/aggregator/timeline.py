@@ -80,13 +80,15 @@ class Timeline:
 
     @cached_property
     def overdue(self) -> set[str]:
-        days_run = np.bincount(self.subject[self.last_of_day], minlength=len(self.subjects))
-        latest = np.flatnonzero(last_in_group(self.subject))
-        latest = latest[days_run[self.subject[latest]] >= OVERDUE_FROM_DAYS]
-        subjects = [self.subjects[code] for code in self.subject[latest].tolist()]
-        patience = np.maximum(OVERDUE_GAPS * np.array([self.usual_gaps[each] for each in subjects]), OVERDUE_AT_LEAST)
-        due = (self.at[latest] + patience).tolist()
-        return {subject for subject, at in zip(subjects, due, strict=True) if self.as_of > self.watch(at)}
+        days_run = np.bincount(self.subject[self.last_of_day], minlength=len(self.subjects)).tolist()
+        return {
+            subject
+            for subject, days in zip(self.subjects, days_run, strict=True)
+            if days >= OVERDUE_FROM_DAYS and self.as_of > self.watch(self._overdue_after(subject))
+        }
+
+    def _overdue_after(self, subject: str) -> float:
+        return float(self.at[self.rows[subject][-1]]) + max(OVERDUE_GAPS * self.usual_gaps[subject], OVERDUE_AT_LEAST)
 
 
 def first_in_group(keys: Integers) -> Flags:

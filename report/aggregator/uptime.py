@@ -3,11 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, count
 
 import numpy as np
 
-from report.aggregator.timeline import Timeline
+from report.aggregator.timeline import Timeline, first_in_group
 from report.model import history
 from report.model.findings import Downtime, Incident, State, TableState, TestState, Uptime
 from report.model.history import Status
@@ -24,38 +23,30 @@ def measure_uptime(
     def tables_of(subject: str) -> tuple[str, ...]:
         return tests[subject].test.tables if subject in tests else (subject,)
 
-    position = {table_id: index for index, table_id in enumerate(tables)}
-    links = [
-        (position[table_id], code, timeline.rows[subject].start)
-        for code, subject in enumerate(timeline.subjects)
-        if subject in timeline.rows
-        for table_id in tables_of(subject)
-        if table_id in position
-    ]
-    table_of, subject_of, first_row = np.array(links, np.int64).reshape(-1, 3).T
-    first_results = np.full(len(tables), np.inf)
-    np.minimum.at(first_results, table_of, timeline.at[first_row])
-    has_result = np.zeros((len(timeline.subjects), len(timeline.days)), bool)
-    has_result[timeline.subject, timeline.day] = True
-    link, day = np.nonzero(has_result[subject_of])
-    is_silent = np.ones((len(tables), len(timeline.days)), bool)
-    is_silent[table_of[link], day] = False
+    codes_by_table = defaultdict(list)
+    for code, subject in enumerate(timeline.subjects):
+        for table_id in tables_of(subject) if subject in timeline.rows else ():
+            codes_by_table[table_id].append(code)
+    first_results = np.full(len(timeline.subjects), np.inf)
+    is_first = first_in_group(timeline.subject)
+    first_results[timeline.subject[is_first]] = timeline.at[is_first]
+    is_silent = np.ones((len(timeline.subjects), len(timeline.days)), bool)
+    is_silent[timeline.subject, timeline.day] = False
     bounds = timeline.day_bounds.tolist()
     outages = defaultdict(list)
     for subject, downtime in _downtimes(timeline, {**tables, **tests}, incidents):
         for table_id in tables_of(subject):
             outages[table_id].append(downtime)
-    for table, first_result, silences in zip(tables.values(), first_results.tolist(), is_silent.tolist(), strict=True):
-        if table.is_stored and first_result < np.inf:
+    for table in tables.values():
+        if table.is_stored and (codes := codes_by_table.get(table.id)):
             downtimes = _merged(outages.get(table.id, []))
             table.uptime = Uptime(
                 target=_target(table, targets),
-                seconds=timeline.as_of - first_result,
+                seconds=timeline.as_of - min(first_results[codes].tolist()),
                 downtimes=downtimes,
-                down_seconds=sum(each.end - each.start for each in downtimes),
                 is_down=any(each.end >= timeline.as_of for each in downtimes),
                 down_by_day=_by_day(downtimes, bounds),
-                silent_days=list(compress(count(), silences)),
+                silent_days=np.flatnonzero(is_silent[codes].all(axis=0)).tolist(),
             )
 
 
@@ -106,6 +97,6 @@ def _target(table: TableState, targets: SloTargets) -> float:
         (table.tags, targets.tags),
         (table.layers, targets.layers),
     ):
-        if found := chosen and [chosen[name.lower()] for name in names if name.lower() in chosen]:
+        if found := [chosen[name.lower()] for name in names if name.lower() in chosen]:
             return max(found)
     return targets.default

@@ -227,12 +227,15 @@ class Uptime(Struct, frozen=True, kw_only=True):
     # Uptime is measured from the table's first result to the end of the window.
     seconds: float
     downtimes: list[Downtime]
-    down_seconds: float
     is_down: bool
     # The seconds of downtime on each day, by its position in Trend.days.
     down_by_day: dict[int, float]
     # The positions of the days on which neither its build nor any of its tests had a result.
     silent_days: list[int]
+
+    @property
+    def down_seconds(self) -> float:
+        return sum(each.end - each.start for each in self.downtimes)
 
     @property
     def percent(self) -> float:

@@ -20,10 +20,13 @@ class Text(str):
     spans: list[Span]
 
     def __new__(cls, *parts: str | Span) -> "Text":
-        spans: list[Span] = []
+        spans = []
         for part in parts:
-            spans += part.spans if isinstance(part, Text) else [part if isinstance(part, Span) else Span(part)]
-        text = super().__new__(cls, "".join([span.text for span in spans]))
+            if isinstance(part, Text):
+                spans.extend(part.spans)
+            else:
+                spans.append(part if isinstance(part, Span) else Span(part))
+        text = super().__new__(cls, "".join(span.text for span in spans))
         text.spans = spans
         return text
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from report.model.copying import replace
 from report.model.executions import stack_executions
-from report.model.history import Detail, History, Node, Status, is_verdict
+from report.model.history import Detail, History, Node, Status, is_verdict, kind_of, package_of
 from report.model.limits import SQL_CHARACTERS, cut
 from report.model.options import Options
 from report.model.wording import count
 from report.reader.evidence import evidence_notices, without_false_passes
-from report.reader.executions import merge_results, of_kind, shown_in_full
+from report.reader.executions import keys_of, merge_results, of_kind, shown_in_full
 from report.reader.records import ExecutionKey, Source
 from report.reader.revisions import Comparisons
 from report.reader.scope import choose_scope, last_runs_of_stopped_commands
@@ -77,7 +77,7 @@ def assemble(source: Source, options: Options) -> History:
     _add_sql(catalog.nodes, evidence, details)
     for key, node in catalog.nodes.items():
         node.sql, node.has_all_columns = node.sql or catalog.sql.get(key, ""), key in catalog.with_all_columns
-    history.notices.extend(source.finish())
+    history.notices.extend(source.notices())
     if unplaced:
         history.notices.append(f"{count(unplaced, 'result')} had no id or no readable time and had to be left out.")
     return history
@@ -113,7 +113,7 @@ def _read_sql(
     shown = shown[~shown["has_secondary"] & (shown["status"] != Status.SKIPPED) & ~of_kind(shown, "source")]
     columns = ["subject", "run", "at"]
     sql = source.sql_of(stack_executions([shown[columns], compared[columns]]).drop_duplicates())
-    for key in zip(shown["subject"].tolist(), shown["run"].tolist(), strict=True):
+    for key in keys_of(shown):
         if key in sql:
             details[key] = Detail(sql=cut(sql[key], SQL_CHARACTERS), uncut_sql=sql[key])
     return sql
@@ -135,7 +135,7 @@ def _add_sql(nodes: dict[str, Node], executions: pd.DataFrame, details: dict[Exe
         nodes[subject].sql_since = at
     for rows in (succeeded, builds):
         latest = rows.drop_duplicates("subject", keep="last")
-        for subject, run in zip(latest["subject"].tolist(), latest["run"].tolist(), strict=True):
+        for subject, run in keys_of(latest):
             node, detail = nodes[subject], details.get((subject, run))
             if detail and rows is succeeded:
                 node.sql = detail.uncut_sql
@@ -156,4 +156,4 @@ def _sound_elementary_models(executions: pd.DataFrame) -> set[str]:
 
 
 def _is_elementary_model(unique_id: str) -> bool:
-    return unique_id.startswith("model.elementary.")
+    return kind_of(unique_id) == "model" and package_of(unique_id) == "elementary"

@@ -67,16 +67,8 @@ def uncut_sql(value: object) -> str:
 
 def instant(value: object) -> float:
     """A time without a zone is UTC."""
-    return _seconds(value) if isinstance(value, datetime) else _written_instant(str(value))
-
-
-@lru_cache(maxsize=4096)
-def _written_instant(text: str) -> float:
-    return _seconds(datetime.fromisoformat(text.removesuffix("UTC").strip()))
-
-
-def _seconds(time: datetime) -> float:
-    return (time - (_EPOCH if time.tzinfo else _NAIVE_EPOCH)).total_seconds()
+    parsed = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).removesuffix("UTC").strip())
+    return (parsed - (_EPOCH if parsed.tzinfo else _NAIVE_EPOCH)).total_seconds()
 
 
 def run_time(value: object) -> float:
@@ -145,8 +137,10 @@ def split_names(value: object) -> tuple[str, ...]:
     if isinstance(value, dict):
         value = value.get("email") or value.get("name") or list(value)
     if isinstance(value, list | tuple):
-        return tuple(sorted(set().union(*map(split_names, value))))
-    return () if value is None else tuple(sorted(filter(None, set(map(text, str(value).split(","))))))
+        pieces = [name for item in value for name in split_names(item)]
+        return tuple(sorted(set(pieces)))
+    pieces = [] if value is None else str(value).split(",")
+    return tuple(sorted({text(piece) for piece in pieces} - {""}))
 
 
 def mailboxes(value: object) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from report.model.history import Status, kind_of
 from report.model.horizon import Horizon
 from report.model.limits import cut
 from report.reader.dbt import NOTHING_RAN, status_of
+from report.reader.records import ExecutionKey
 
 # Hooks, exposures and the like have results too, which matter only once one of them has failed.
 _ALWAYS_REPORTED = ("test", "unit_test", "check", "source", "model", "seed", "snapshot", "function")
@@ -55,6 +56,10 @@ def of_kind(rows: pd.DataFrame, *kinds: str) -> np.ndarray:
         bare, longer, first, end = subjects.categories.searchsorted([kind, f"{kind}\x01", f"{kind}.", f"{kind}/"])
         flags[bare:longer] = flags[first:end] = True
     return flags.take(subjects.codes.to_numpy())
+
+
+def keys_of(executions: pd.DataFrame) -> list[ExecutionKey]:
+    return list(zip(executions["subject"].tolist(), executions["run"].tolist(), strict=True))
 
 
 def timed_run(instant: float) -> str:

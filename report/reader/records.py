@@ -97,7 +97,7 @@ class Source(ABC):
     def details(self, executions: "pd.DataFrame") -> dict[ExecutionKey, Detail]:
         """Return the bulky facts of these executions, but not what `sql_of` gives.
 
-        Their samples and series may be added until `finish`.
+        Their samples and series may be added until `sql_of` returns.
         """
 
     def row_limits(self, executions: "pd.DataFrame") -> dict[str, str]:
@@ -117,7 +117,7 @@ class Source(ABC):
         """Return the definitions of the tests and tables."""
 
     def sql_of(self, executions: "pd.DataFrame") -> dict[ExecutionKey, str]:
-        """Return the compiled SQL of these executions, where it is stored."""
+        """Return the compiled SQL of these executions, where it is stored. Every read ends with this call."""
         return {}
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple["pd.DataFrame", list[Run]]:
@@ -132,6 +132,6 @@ class Source(ABC):
         """Return a sentence if no test has a result at any time, and the cause is known."""
         return ""
 
-    def finish(self) -> list[str]:
-        """Wait for what is still being read, and return a sentence for anything else that went wrong."""
+    def notices(self) -> list[str]:
+        """Return a sentence for anything else that went wrong while reading."""
         return []

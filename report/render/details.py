@@ -121,7 +121,7 @@ def _series(series: Series) -> dict[str, Any]:
 
 def _rounded(values: list[float | None]) -> list[float | None]:
     """Round the edges of an expected range, whose last digits mean nothing and compress badly."""
-    return [value and round(value, 2 if abs(value) >= 1 else 6) for value in values]
+    return [None if value is None else round(value, 2 if abs(value) >= 1 else 6) for value in values]
 
 
 def _settings(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -13,6 +13,10 @@ export function isTyping() {
   return performance.now() - lastKeyAt < TYPING_PAUSE;
 }
 
+export function isTypingSearch() {
+  return isTyping() && document.activeElement?.id === "search";
+}
+
 /** Has the view drawn again once the keys pause. */
 export function redrawAfterTyping() {
   unfinishedAddress = location.hash;

@@ -212,7 +212,6 @@ def test_a_pass_before_the_window_is_found_when_neither_invocations_nor_their_id
     scenario.nights(test, "pass - - - - - fail fail")
     with_all = scenario.findings(days_back=3).tests[test].incident.id
     scenario.drop("dbt_run_results", "invocation_id")
-    scenario.rows["dbt_invocations"][:] = sorted(scenario.rows["dbt_invocations"], key=lambda row: row["generated_at"])[
-        -2:
-    ]
+    invocations = scenario.rows["dbt_invocations"]
+    invocations[:] = sorted(invocations, key=lambda row: row["generated_at"])[-2:]
     assert scenario.findings(days_back=3).tests[test].incident.id == with_all

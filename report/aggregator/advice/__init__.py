@@ -1,6 +1,5 @@
 """Audits the test suite. A rule is one function of the suite and its tuning, and is silent without evidence."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from report.aggregator.advice import (
@@ -96,10 +95,10 @@ def _capped(found: list[Found], most: int) -> list[Found]:
 
 
 def _costs(tests: list[TestState], dropped: set[str]) -> tuple[dict[str, Cost], Cost]:
-    layers, total = defaultdict(Cost, {layer: Cost() for layer in LAYERS}), Cost()
+    layers, total = {layer: Cost() for layer in LAYERS}, Cost()
     for test in tests:
         seconds = test.median_seconds or 0
-        for cost in (total, *map(layers.__getitem__, test.layers)):
+        for cost in (total, *(layers.setdefault(layer, Cost()) for layer in test.layers)):
             cost.tests += 1
             cost.seconds += seconds
             if test.id in dropped:

@@ -16,6 +16,7 @@ from report.model.wording import moment
 from report.reader import decode
 from report.reader.dbt import status_of
 from report.reader.definitions import add_column, add_node, add_test
+from report.reader.executions import keys_of
 from report.reader.records import Catalog, ExecutionKey, ResultRecord, Source, results_frame
 
 # The name of the profile's default target, where other runs name theirs.
@@ -52,7 +53,7 @@ class ArtifactsSource(Source):
 
     def details(self, executions: pd.DataFrame) -> dict[ExecutionKey, Detail]:
         details = {}
-        sources = {key for key in _keys(executions) if kind_of(key[0]) == "source"}
+        sources = {key for key in keys_of(executions) if kind_of(key[0]) == "source"}
         for run, results in self._results_of({run for _, run in sources}).items():
             for each in (each for each in results if (each.subject, run) in sources):
                 details[each.subject, run] = Detail(
@@ -113,7 +114,7 @@ class ArtifactsSource(Source):
         return catalog
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
-        return {key: _tidy(sql) for key, sql in self._archive.sql(_keys(executions)).items()}
+        return {key: _tidy(sql) for key, sql in self._archive.sql(keys_of(executions)).items()}
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
         during = [
@@ -141,7 +142,7 @@ class ArtifactsSource(Source):
         cause = self._only_compiled() or "dbt's artifacts hold no result of a test."
         return f"{cause} For a score, make the report right after `dbt build` or `dbt test`."
 
-    def finish(self) -> list[str]:
+    def notices(self) -> list[str]:
         compiled = "" if self.why_no_tests() else self._only_compiled()
         return [*self._archive.notices(), *filter(None, [compiled]), _NEEDS_ELEMENTARY]
 
@@ -224,10 +225,6 @@ def _columns(defined: list[DefinedColumn], in_warehouse: list[tuple[str, str]], 
     ]
     # A mark of personal data is never dropped.
     return found + [column for column in rest.values() if not is_all or column.tags or column.meta]
-
-
-def _keys(executions: pd.DataFrame) -> list[ExecutionKey]:
-    return list(zip(executions["subject"].tolist(), executions["run"].tolist(), strict=True))
 
 
 def _tidy(sql: str) -> str:

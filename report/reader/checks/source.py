@@ -117,7 +117,7 @@ class ChecksSource(Source):
                 catalog.schedules[f"Suite {each.suite}"] = partial(next_time, each.cron, ZoneInfo(each.timezone))
         return catalog
 
-    def finish(self) -> list[str]:
+    def notices(self) -> list[str]:
         notices = []
         if idle := [each.id.removeprefix("check.") for each in self._current if each.id not in self._with_results]:
             notices.append(

@@ -26,7 +26,7 @@ from report.reader.elementary.schema import (
     Table,
     constant,
 )
-from report.reader.executions import of_kind, timed_run
+from report.reader.executions import keys_of, of_kind, timed_run
 from report.reader.records import ExecutionKey
 
 _RESULT_COLUMNS = (
@@ -41,7 +41,7 @@ _Records = dict[ExecutionKey, list[Record]]
 
 
 class Details(Struct):
-    by_execution: dict[ExecutionKey, Detail] = field(default_factory=lambda: defaultdict(Detail))
+    by_execution: dict[ExecutionKey, Detail] = {}
     # For each test, one row of its newest result and the tags on all the rows that were read.
     result_rows: dict[str, Record] = {}
     result_tags: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -139,7 +139,7 @@ def _read(
 ) -> _Records:
     """Return the records of each execution, in the order of `wanted`, so that an item's newest execution comes last."""
     records = table.records([*columns, ("run", run_of(table))], chosen) if len(wanted) else []
-    groups: _Records = {key: [] for key in zip(wanted["subject"].tolist(), wanted["run"].tolist(), strict=True)}
+    groups: _Records = {key: [] for key in keys_of(wanted)}
     for record in records:
         run = record.get("run", decode.run_id, "") or timed_run(
             record.get("detected_at" if record["detected_at"] else "generated_at", decode.instant, 0.0)

@@ -50,7 +50,7 @@ class ElementarySource(Source):
         self.warehouse_kind = warehouse.kind
         self._schema = open_schema(warehouse)
         self._start, self._end = options.window_start.timestamp(), options.as_of.timestamp()
-        self._pool = ThreadPoolExecutor(max_workers=6)
+        self._pool = ThreadPoolExecutor(max_workers=5)
         self._metadata: Metadata = {}
         self._invocations: list[Record] = []
         self._has_earlier_runs = True
@@ -133,7 +133,7 @@ class ElementarySource(Source):
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
         sql = request_sql(self._schema[RUN_RESULTS], executions, self._pool)
-        # `finish` would do this otherwise, but here it fills a wait.
+        # Decoding these fills the wait for the SQL.
         add_samples_and_series(self._schema, self._details)
         return sql.result()
 
@@ -147,8 +147,7 @@ class ElementarySource(Source):
         with_rows = self._recheck.result().with_rows
         return gaps.find_gaps(self._schema, catalog, executions, with_rows, has_runs=has_runs)
 
-    def finish(self) -> list[str]:
-        add_samples_and_series(self._schema, self._details)
+    def notices(self) -> list[str]:
         cut_charts = self._details.with_cut_charts
         return [
             *gaps.unreadable_notices(self._schema),

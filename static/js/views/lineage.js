@@ -14,7 +14,7 @@ import { nodeState, testsState } from "../lineage/state.js";
 import { incidentAt, project, tablesOf, URGENCY } from "../project.js";
 import { changedAddress, navigate } from "../route.js";
 import { prepared } from "../rows.js";
-import { isTyping, redrawAfterTyping } from "../typing.js";
+import { isTypingSearch, redrawAfterTyping } from "../typing.js";
 import { currentTerms } from "../vocabulary.js";
 import { emptyNote, lineageAddress, note } from "../widgets.js";
 import { missingView, plainCard, viewHeading } from "./frame.js";
@@ -194,7 +194,7 @@ export async function lineageView({ id, query, settings }) {
   );
   // A new drawing for each letter would lag and flicker, so the last one stays until the search is typed.
   const lastPicture = document.querySelector("#view > .lineage");
-  if (lastPicture && isTyping() && document.activeElement?.id === "search") {
+  if (lastPicture && isTypingSearch()) {
     redrawAfterTyping();
     return [heading, controls, document.querySelector("#view > .link-legend"), lastPicture];
   }

@@ -69,14 +69,14 @@ function testsSize(tests) {
 
 const describeTests = prepared((/** @type {Test[]} */ all) => ({
   byUrgency: failuresFirst(all),
-  hasChecks: all.some((test) => test.suite),
   removed: all.filter((test) => test.removed).length,
 }));
 
 export function testsView() {
-  const { byUrgency, hasChecks, removed } = describeTests(project.tests);
+  const { byUrgency, removed } = describeTests(project.tests);
   const tests = unlessRemoved(byUrgency);
-  const menus = ["owner", "layer", "tag", "dimension", "type", ...(hasChecks ? ["source", "suite"] : [])];
+  const menus = ["owner", "layer", "tag", "dimension", "type"];
+  if (tests.some((test) => test.suite)) menus.push("source", "suite");
   const { shown, bar } = filtered(tests, testFacets, TEST_CHIPS, menus);
   const whenEmpty = project.tests.length
     ? "No test matches the search."
