@@ -65,6 +65,7 @@ def uncut_sql(value: object) -> str:
     return "" if code == _TOO_LONG else code
 
 
+@lru_cache(maxsize=4096)
 def instant(value: object) -> float:
     """A time without a zone is UTC."""
     parsed = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).removesuffix("UTC").strip())

@@ -56,10 +56,14 @@ def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Cal
     is_source = of_kind(wanted, "source")
     tests, sources, results = wanted[wanted["has_secondary"] & ~is_source], wanted[is_source], schema[TEST_RESULTS]
     of_tests = covering(results, "test_unique_id", "detected_at", tests)
-    stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min())
     # A monitor's SQL is long, is stored again with each of its metrics, and reads tables that are gone.
     sql = results.unless("test_results_query", "test_type", "anomaly_detection", "schema_change")
     test_results = pool.submit(_read, results, "test_unique_id", (*_RESULT_COLUMNS, ("sql", sql)), tests, of_tests)
+
+    def test_types() -> dict[str, str]:
+        return {row["id"]: row["test_type"] for rows in test_results.result().values() for row in rows}
+
+    stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min(), test_types)
     of_sources = covering(schema[FRESHNESS], "unique_id", "generated_at", sources)
     freshness = pool.submit(_read, schema[FRESHNESS], "unique_id", _FRESHNESS_COLUMNS, sources, of_sources)
 

@@ -2,8 +2,7 @@
 
 import json
 from collections import defaultdict
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any
 
@@ -15,9 +14,6 @@ from report.model.history import Detail, Sample, Series
 from report.reader import decode
 from report.reader.dbt import status_of
 from report.reader.elementary.schema import Chunks, Record, Table, constant
-
-# The position and JSON of each row of each result. The position is 0 where Elementary stored none.
-StoredRows = dict[str, list[tuple[int, str]]]
 
 
 class _Point(msgspec.Struct, gc=False):
@@ -33,12 +29,22 @@ class _Point(msgspec.Struct, gc=False):
     dimension_value: Any = None
 
 
+# A row's position, or 0 where Elementary stored none, and its JSON or the point that it holds.
+_Row = tuple[int, str | _Point]
+StoredRows = dict[str, list[_Row]]
+
 # A point has some thirty keys and there are many, so only these few are decoded.
 _POINT = msgspec.json.Decoder(_Point)
-_bucket_time = lru_cache(maxsize=4096)(decode.instant)
 
 
-def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool], earliest: float) -> StoredRows:
+def read_stored_rows(
+    table: Table,
+    results: Table,
+    wanted: sa.ColumnElement[bool],
+    earliest: float,
+    test_types: Callable[[], Mapping[str, str]],
+) -> StoredRows:
+    """Return the rows of each result. `test_types` waits for the results themselves, and gives their types by id."""
     if not table.exists or "id" not in results or isinstance(wanted, sa.False_):
         return {}
     # Each row of a schema test stores all of its changes again, which the results already list.
@@ -48,10 +54,14 @@ def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool
     columns = table["elementary_test_results_id"], table["result_row"], place
 
     def consume(chunks: Chunks) -> StoredRows:
+        types = test_types()
         stored: StoredRows = defaultdict(list)
         for rows in chunks:
-            for result_id, text, position in rows:
-                stored[result_id].append((position or 0, text if isinstance(text, str) else json.dumps(text)))
+            for result_id, cell, position in rows:
+                text = cell if isinstance(cell, str) else json.dumps(cell)
+                # A point takes a fifth of the memory of its text.
+                point = _strict_point(text) if types.get(result_id) == "anomaly_detection" else None
+                stored[result_id].append((position or 0, point or text))
             for result_id in set(map(itemgetter(0), rows)):
                 if len(kept := stored[result_id]) > limits.STORED_ROWS_PER_RESULT:
                     # One too many is kept, to tell that some are lost.
@@ -62,35 +72,35 @@ def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool
     return table.warehouse.fetch(table.select(columns, *conditions), consume)
 
 
-def _in_order(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
+def _in_order(rows: list[_Row]) -> list[_Row]:
     """Equal rows without a position are not duplicates: five nulls are five rows."""
-    positions = set(map(itemgetter(0), rows))
-    return sorted(set(rows) if min(positions) and len(positions) < len(rows) else rows)
+    rows = sorted(rows, key=_rank)
+    return list({_rank(row): row for row in rows}.values()) if rows[0][0] else rows
+
+
+def _rank(row: _Row) -> tuple[int, str]:
+    return row[0], str(row[1])
 
 
 def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, table: Table) -> bool:
     """Add the sample or the series to the detail. Return whether any chart lost points to a limit."""
     lost_points = False
     for result in results:
-        if result["result_rows"]:
-            source, column, texts = result.table, "result_rows", [result["result_rows"]]
-        elif rows := stored.get(result["id"]):
+        rows: list[_Row]
+        if inline := result["result_rows"]:
+            source, column, rows = result.table, "result_rows", [(0, inline)]
+        elif rows := stored.get(result["id"], []):
             source, column = table, "result_row"
-            texts = list(map(itemgetter(1), _in_order(rows)))
         else:
             continue
         if (test_type := result["test_type"]) == "anomaly_detection":
-            points = _strict_points(texts) or [
-                point for text in texts for point in source.decode(column, text, _points, list[_Point]())
-            ]
-            by_dimension = _by_dimension_and_time(points)
+            by_dimension = _by_dimension_and_time(rows, source, column)
             detail.series += _series(result, by_dimension, detail.settings)
             longest = max(map(len, by_dimension.values()), default=0)
-            lost_points |= len(texts) > limits.STORED_ROWS_PER_RESULT or longest > limits.POINTS_PER_SERIES
+            lost_points |= len(rows) > limits.STORED_ROWS_PER_RESULT or longest > limits.POINTS_PER_SERIES
         elif test_type != "schema_change":
-            objects: list[dict[str, Any]] = [
-                row for text in texts[: limits.SAMPLE_ROWS + 1] for row in source.decode(column, text, _rows, [])
-            ]
+            texts = [text for _, text in _in_order(rows)[: limits.SAMPLE_ROWS + 1]]
+            objects: list[dict[str, Any]] = [row for text in texts for row in source.decode(column, text, _rows, [])]
             detail.sample = _sample(objects) or detail.sample
     detail.series.sort(key=lambda each: (not any(each.anomalous), each.column, each.metric, each.dimension_value))
     detail.series_left_out = max(0, len(detail.series) - limits.SERIES_PER_TEST)
@@ -132,25 +142,25 @@ def _as_stored(value: object) -> str:
     return str(value) if isinstance(value, decode.Digits) else json.dumps(value, ensure_ascii=False)
 
 
-def _strict_points(texts: list[str]) -> list[_Point]:
-    """Return none if any text holds NaN, a number as text, several points, or a point without a readable time."""
-    with suppress(msgspec.DecodeError, RecursionError, ValueError):
-        points = list(map(_POINT.decode, texts))
-        if all(point.end_time for point in points):
-            for text in {point.start_time or point.end_time for point in points}:
-                _bucket_time(text)
-            return points
-    return []
+def _strict_point(text: str) -> _Point | None:
+    """Return None if the text holds NaN, a number as text, several points, or a point without a readable time."""
+    try:
+        point = _POINT.decode(text)
+        decode.instant(point.start_time or point.end_time)
+    except (msgspec.DecodeError, RecursionError, ValueError):
+        return None
+    return point if point.end_time else None
 
 
 def _points(text: str) -> list[_Point]:
-    return _strict_points([text]) or [_loose_point(row) for row in _rows(text, numbers_as_text=False)]
+    point = _strict_point(text)
+    return [point] if point else [_loose_point(row) for row in _rows(text, numbers_as_text=False)]
 
 
 def _loose_point(row: dict[str, Any]) -> _Point:
     end_time = str(row.get("end_time") or row.get("bucket_end"))
     start_time = str(row.get("start_time") or row.get("bucket_start") or "")
-    _bucket_time(start_time or end_time)
+    decode.instant(start_time or end_time)
     return _Point(
         start_time,
         end_time,
@@ -170,10 +180,22 @@ def _finite(value: object) -> float | None:
         return None
 
 
-def _by_dimension_and_time(points: list[_Point]) -> dict[str, dict[float, _Point]]:
+def _by_dimension_and_time(rows: list[_Row], table: Table, column: str) -> dict[str, dict[float, _Point]]:
+    """Of two points at one time the later row's counts. Sorting is slow, so it is left out unless there are such."""
+    groups = _grouped(row for _, row in rows if isinstance(row, _Point))
+    if sum(map(len, groups.values())) == len(rows):
+        return groups
+    return _grouped(
+        point
+        for _, row in _in_order(rows)
+        for point in ([row] if isinstance(row, _Point) else table.decode(column, row, _points, list[_Point]()))
+    )
+
+
+def _grouped(points: Iterable[_Point]) -> dict[str, dict[float, _Point]]:
     groups: dict[str, dict[float, _Point]] = defaultdict(dict)
     for point in points:
-        value, time = point.dimension_value, _bucket_time(point.start_time or point.end_time)
+        value, time = point.dimension_value, decode.instant(point.start_time or point.end_time)
         groups[("NULL" if point.dimension else "") if value is None else str(value)][time] = point
     return groups
 

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
+from msgspec import Struct
 from sqlalchemy import ColumnElement
 
 from report.model.errors import ReportError
@@ -122,15 +123,12 @@ class Table:
             return default
 
 
-class Record:
+class Record(Struct, eq=False, gc=False):
     """One stored row. An absent column reads as NULL."""
 
-    __slots__ = ("positions", "row", "table")
-
-    def __init__(self, table: Table, positions: dict[str, int], row: Sequence[Any]) -> None:
-        self.table = table
-        self.positions = positions
-        self.row = row
+    table: Table
+    positions: dict[str, int]
+    row: Sequence[Any]
 
     def __getitem__(self, column: str) -> str:
         position = self.positions.get(column)
