@@ -8,6 +8,7 @@ from report.aggregator import causes, privacy, scores, summaries
 from report.aggregator.acknowledgements import Acknowledger
 from report.aggregator.attributes import describe_tables, describe_test
 from report.aggregator.audits import audit_projects
+from report.aggregator.by_table import ByTable
 from report.aggregator.column_names import withhold_column_names
 from report.aggregator.columns import attach_tests
 from report.aggregator.durations import measure_durations
@@ -78,14 +79,16 @@ def aggregate(history: History, options: Options) -> Findings:
     if not is_narrowed and _has_exposures(history):
         verdicts = ExposureJudge(project, history, jobs, incidents, stories, signals).verdicts()
     measure_durations(states, timeline)
-    measure_uptime(tables, tests, incidents, timeline, options.slo)
+    by_table = ByTable(timeline, tests, tables)
+    measure_uptime(tables, tests, incidents, timeline, by_table, options.slo)
     advice = audit_projects(history, options, project, selection, timeline)
     if options.disable_passed_test_metrics:
         privacy.leave_out_passing_charts(tests.values())
 
     current = [test for test in tests.values() if not test.removed and test.status != NOT_RUN]
     scores.score_tables(current, tables)
-    totals = {status: sum(test.status == status for test in current) for status in TOTALS_ORDER}
+    statuses = [test.status for test in current]
+    totals = {status: statuses.count(status) for status in TOTALS_ORDER}
     overall = scores.score(current, [table for table in tables.values() if table.is_stored], tables)
     # Functions and hooks are no tables, but hold the badge back all the same.
     unbuilt = sum(table.unbuilt and not table.removed for table in tables.values())
@@ -121,7 +124,7 @@ def aggregate(history: History, options: Options) -> Findings:
         sharp_drops=sharp_drops(signals, tables),
         jobs=jobs,
         runs=describe_runs(runs, jobs, timeline, project),
-        trend=daily_trend(timeline, tests, tables),
+        trend=daily_trend(timeline, tests, by_table),
         audit=advice,
         executions=timeline.frame,
         gaps=sorted(gap.location for gap in history.gaps),

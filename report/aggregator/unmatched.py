@@ -64,7 +64,7 @@ def _slo(project: Project, options: Options) -> Iterator[str]:
         ("tags", options.slo.tags, (tag for table in tables for tag in table.tags)),
         ("tables", options.slo.tables, (name for table in tables for name in (table.id, table.node.name))),
     ):
-        present = {name.lower() for name in names}
+        present = {name.lower() for name in names} if targets else set()
         for name in sorted(targets.keys() - present):
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, sorted(present), n=1))
             yield f"The setting slo.{key} has {name}, which matches no table.{hint}"

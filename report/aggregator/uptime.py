@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from report.aggregator.by_table import ByTable
 from report.aggregator.timeline import Timeline, first_in_group
 from report.model import history
 from report.model.findings import Downtime, Incident, State, TableState, TestState, Uptime
@@ -18,35 +19,30 @@ def measure_uptime(
     tests: dict[str, TestState],
     incidents: list[Incident],
     timeline: Timeline,
+    by_table: ByTable,
     targets: SloTargets,
 ) -> None:
-    def tables_of(subject: str) -> tuple[str, ...]:
-        return tests[subject].test.tables if subject in tests else (subject,)
-
-    codes_by_table = defaultdict(list)
-    for code, subject in enumerate(timeline.subjects):
-        for table_id in tables_of(subject) if subject in timeline.rows else ():
-            codes_by_table[table_id].append(code)
     first_results = np.full(len(timeline.subjects), np.inf)
     is_first = first_in_group(timeline.subject)
     first_results[timeline.subject[is_first]] = timeline.at[is_first]
-    is_silent = np.ones((len(timeline.subjects), len(timeline.days)), bool)
-    is_silent[timeline.subject, timeline.day] = False
+    has_result = np.zeros((len(timeline.subjects), len(timeline.days)), bool)
+    has_result[timeline.subject, timeline.day] = True
     bounds = timeline.day_bounds.tolist()
     outages = defaultdict(list)
     for subject, downtime in _downtimes(timeline, {**tables, **tests}, incidents):
-        for table_id in tables_of(subject):
+        for table_id in by_table.tables_of(subject):
             outages[table_id].append(downtime)
-    for table in tables.values():
-        if table.is_stored and (codes := codes_by_table.get(table.id)):
-            downtimes = _merged(outages.get(table.id, []))
+    starts, are_silent = by_table.least(first_results).tolist(), by_table.count(has_result) == 0
+    for table, start, is_silent in zip(tables.values(), starts, are_silent, strict=True):
+        if table.is_stored and start < np.inf:
+            downtimes = _merged(outages[table.id]) if table.id in outages else []
             table.uptime = Uptime(
                 target=_target(table, targets),
-                seconds=timeline.as_of - min(first_results[codes].tolist()),
+                seconds=timeline.as_of - start,
                 downtimes=downtimes,
-                is_down=any(each.end >= timeline.as_of for each in downtimes),
+                is_down=bool(downtimes) and downtimes[-1].end >= timeline.as_of,
                 down_by_day=_by_day(downtimes, bounds),
-                silent_days=np.flatnonzero(is_silent[codes].all(axis=0)).tolist(),
+                silent_days=is_silent.nonzero()[0].tolist(),
             )
 
 
@@ -84,7 +80,7 @@ def _merged(downtimes: list[Downtime]) -> list[Downtime]:
 
 def _by_day(downtimes: list[Downtime], bounds: list[float]) -> dict[int, float]:
     seconds: dict[int, float] = {}
-    for each in (each for each in downtimes if each.end > each.start):
+    for each in [each for each in downtimes if each.end > each.start]:
         for day in range(bisect_right(bounds, each.start) - 1, min(bisect_left(bounds, each.end), len(bounds) - 1)):
             seconds[day] = seconds.get(day, 0) + (min(each.end, bounds[day + 1]) - max(each.start, bounds[day]))
     return seconds
@@ -97,6 +93,6 @@ def _target(table: TableState, targets: SloTargets) -> float:
         (table.tags, targets.tags),
         (table.layers, targets.layers),
     ):
-        if found := [chosen[name.lower()] for name in names if name.lower() in chosen]:
+        if chosen and (found := [chosen[name.lower()] for name in names if name.lower() in chosen]):
             return max(found)
     return targets.default

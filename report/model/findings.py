@@ -435,12 +435,12 @@ class Findings(Struct, frozen=True, kw_only=True, dict=True):
     def badge(self) -> str:
         return self.overall.badge
 
-    @property
+    @cached_property
     def current_tests(self) -> list[TestState]:
         """The tests that count: those that have a result and are not removed."""
         return [state for state in self.tests.values() if not state.removed and state.status != NOT_RUN]
 
-    @property
+    @cached_property
     def never_run(self) -> list[TestState]:
         return [state for state in self.tests.values() if not state.removed and state.status == NOT_RUN]
 

@@ -322,11 +322,12 @@ class History(Struct, frozen=True, kw_only=True):
     def name(self) -> str:
         if self.parts:
             return series(list(self.parts), 3)
-        named = (run.project for run in reversed(self.runs.values()))
+        if named := next((run.project for run in reversed(self.runs.values()) if run.project), ""):
+            return named
         ids = (key for key in (*self.tests, *self.nodes) if kind_of(key) not in ("check", "table"))
         packages = Counter(sorted(filter(None, map(package_of, ids))))
         fallback = "Data checks" if any(test.suite for test in self.tests.values()) else "dbt project"
-        return next(filter(None, named), "") or max(packages, key=packages.__getitem__, default=fallback)
+        return max(packages, key=packages.__getitem__, default=fallback)
 
     @property
     def target(self) -> str:

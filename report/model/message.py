@@ -1,13 +1,13 @@
 """What the overview, mail, chat and Markdown say, as data with no markup."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from report.model.stories import DiffLine
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True, array_like=True):
     text: str
     # The place in the report that the text links to, such as "#/tests", or the address of a web page.
     fragment: str = ""
@@ -26,7 +26,7 @@ class Text(str):
                 spans.extend(part.spans)
             else:
                 spans.append(part if isinstance(part, Span) else Span(part))
-        text = super().__new__(cls, "".join(span.text for span in spans))
+        text = super().__new__(cls, "".join([span.text for span in spans]))
         text.spans = spans
         return text
 

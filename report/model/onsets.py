@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import inf
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from report.model.history import Node, Status, is_verdict
 from report.model.wording import HOUR
@@ -17,7 +17,7 @@ from report.model.wording import HOUR
 SAME_NIGHT = 20 * HOUR
 
 
-class Onset(NamedTuple):
+class Onset(Struct, frozen=True, order=True, cache_hash=True):
     """A result with which an incident opened or got worse."""
 
     at: float
@@ -31,7 +31,7 @@ class Onset(NamedTuple):
     closed_at: float
 
 
-class Interval(NamedTuple):
+class Interval(Struct, frozen=True):
     """From the last sound look at a table to the first that failed."""
 
     start: float
@@ -46,11 +46,12 @@ class Results:
     def __init__(self, executions: pd.DataFrame) -> None:
         self.frame = executions
         self.at, self.status = executions["at"].to_numpy(), executions["status"].to_numpy()
-        self._subjects, self._runs = executions["subject"].cat.categories, executions["run"].cat.categories.tolist()
+        self._subjects = executions["subject"].cat.categories
+        self._runs: list[str] = executions["run"].cat.categories.tolist()
         self._subject, self._run = executions["subject"].cat.codes.to_numpy(), executions["run"].cat.codes.to_numpy()
 
     def run(self, row: int) -> str:
-        return str(self._runs[self._run.item(row)]) if row >= 0 else ""
+        return self._runs[self._run.item(row)] if row >= 0 else ""
 
     def rows(self, subject: str) -> range:
         return self._ranges.get(subject, range(0))
@@ -90,7 +91,7 @@ class Results:
         columns = (
             self.at[rows[starts]].tolist(),
             self._subjects[subject[starts]].tolist(),
-            map(Status, status[starts].tolist()),
+            map(list(Status).__getitem__, status[starts].tolist()),
             rows[starts].tolist(),
             np.where(is_first[starts], -1, rows[starts - 1]).tolist(),
             self.at[rows[openings]].tolist(),
@@ -116,7 +117,7 @@ class Results:
             if key in seen or key not in nodes:
                 continue
             seen.add(key)
-            node, (start, end, _) = nodes[key], interval
+            node, start, end = nodes[key], interval.start, interval.end
             before, after = self.last_pass(key, start), self.last_pass(key, end)
             yield node, interval, before, after
             if node.materialization != "ephemeral":

@@ -43,7 +43,7 @@ def percent(passed: int, total: int) -> str:
 
 def series(items: Sequence[str], most: int | None = None) -> str:
     """Join as "a, b and c", or as "a, b and 7 more"."""
-    return "".join(series_parts(items, most))
+    return "".join(series_parts(items, most) if len(items) > 1 else items)
 
 
 def series_parts(items: Sequence[str], most: int | None = None) -> list[str]:
@@ -65,10 +65,13 @@ def separated(items: Sequence[str], separator: str) -> list[str]:
 
 
 def day(instant: float, zone: ZoneInfo) -> str:
-    local = datetime.fromtimestamp(instant, zone)
-    return f"{local.day} {MONTHS[local.month - 1]}"
+    return _day(datetime.fromtimestamp(instant, zone))
 
 
 def moment(instant: float, zone: ZoneInfo, *, year: bool = False) -> str:
     local = datetime.fromtimestamp(instant, zone)
-    return f"{day(instant, zone)}{f' {local.year}' if year else ''}, {local:%H:%M}"
+    return f"{_day(local)}{f' {local.year}' if year else ''}, {local.hour:02}:{local.minute:02}"
+
+
+def _day(local: datetime) -> str:
+    return f"{local.day} {MONTHS[local.month - 1]}"

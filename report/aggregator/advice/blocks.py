@@ -27,7 +27,7 @@ def with_yaml(found: list[Found], context: AuditContext) -> list[Advice]:
     kept = []
     for advice, finding in found:
         own = by_subject[advice.subject, advice.is_test]
-        if not any(finding.change and other.change and finding.change.contradicts(other.change) for _, other in own):
+        if not (finding.change and any(other.change and finding.change.contradicts(other.change) for _, other in own)):
             own.append((advice, finding))
             kept.append(advice)
     for own in by_subject.values():
@@ -54,9 +54,9 @@ def _write_block(own: list[Found], context: AuditContext) -> None:
         notes = ["Merge this into the table's entry.", "It replaces no test."]
     notes += [f"It covers {series([advice.rule for advice, _ in fixed])}."] if fixed[1:] else []
     notes += [f"Skip it if you drop the test, as {advice.rule} advises." for advice, _ in own if advice.drops][:1]
-    document = "\n".join(context.fixes.document(table, properties))
+    document = context.fixes.document(table, properties)
     if placeholders := [word for word in _PLACEHOLDERS if word in document]:
         notes.append(f"Fill in {series(placeholders)}.")
-    yaml = "".join(f"# {note}\n" for note in notes) + document
+    yaml = "".join([f"# {note}\n" for note in notes]) + document
     for advice, _ in fixed:
         advice.yaml = yaml

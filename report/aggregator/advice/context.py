@@ -5,6 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from report.aggregator.advice.fixes import Fixes, Properties, TestEntry
 from report.aggregator.selection import Project, Selection
 from report.aggregator.timeline import Timeline
@@ -28,7 +30,7 @@ class Elsewhere(NamedTuple):
     title: str
 
 
-class Finding(NamedTuple):
+class Finding(Struct):
     about: TestState | TableState | Elsewhere
     message: str
     # A fix is YAML for dbt_project.yml, or properties to add to the table's entry, or a change to the test's entry.

@@ -4,7 +4,10 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any
+
+from msgspec import Struct
 
 from report.model.findings import TableState
 from report.model.history import Test
@@ -14,15 +17,17 @@ _CONDITIONS = ("warn_if", "error_if")
 _NOT_ARGUMENTS = ("model", "column_name", *_CONDITIONS)
 _PLAIN_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z_][\w.]*", re.ASCII)
 _is_plain_word = lru_cache(maxsize=1024)(_PLAIN_WORD.fullmatch)
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _SECTIONS = {"model": "models", "seed": "seeds", "snapshot": "snapshots"}
 
-Lines = list[str]
+# Each line starts with its line break, so that they can be joined and indented as one text.
+Lines = str
 # A table's or a column's entry in a properties file. Its "tests" and "columns" are mappings by name, and its
 # "exposures" are the ids of those that must declare the columns that they read.
 Properties = Mapping[str, Any]
 
 
-class TestEntry(NamedTuple):
+class TestEntry(Struct, frozen=True):
     """A generic test in a properties file, or a change to one."""
 
     arguments: Mapping[str, Any] = {}
@@ -82,53 +87,53 @@ class Fixes:
         """Return settings such as meta, tags and freshness, which dbt 1.10 moved under config."""
         return {"config": settings} if self._nests_config else settings
 
-    def document(self, table: TableState, properties: Properties) -> Lines:
+    def document(self, table: TableState, properties: Properties) -> str:
         """Return a properties file that gives the table these properties."""
         name = table.node.dbt_name
         entry = self._entry(name, {key: value for key, value in properties.items() if key != "exposures"})
         if table.node.kind == "source":
             source = table.id.split(".", 2)[-1].removesuffix(f".{name}")
-            return _under("sources:", [f"- name: {_flow(source)}", *_indented(_under("tables:", entry))])
-        # exposure_schema_validity needs `node` once a model feeds two exposures.
-        read = {"column_name": "COLUMN_THAT_IT_READS", "node": f"ref('{name}')"}
-        declared = self.configured(meta={"referenced_columns": [read]})
-        exposures = [
-            line for key in properties.get("exposures", ()) for line in self._entry(key.split(".", 2)[2], declared)
-        ]
-        return [*_under(f"{_SECTIONS.get(table.node.kind, 'models')}:", entry), *_under("exposures:", exposures)]
+            return _under("sources:", f"\n- name: {_flow(source)}{_indented(_under('tables:', entry))}")[1:]
+        document = _under(f"{_SECTIONS.get(table.node.kind, 'models')}:", entry)
+        if exposures := properties.get("exposures"):
+            # exposure_schema_validity needs `node` once a model feeds two exposures.
+            read = {"column_name": "COLUMN_THAT_IT_READS", "node": f"ref('{name}')"}
+            declared = self.configured(meta={"referenced_columns": [read]})
+            document += _under("exposures:", "".join(self._entry(key.split(".", 2)[2], declared) for key in exposures))
+        return document[1:]
 
     def _entry(self, name: str, properties: Properties) -> Lines:
-        own = {key: value for key, value in properties.items() if key not in ("tests", "columns")}
-        tests = [line for kind, test in properties.get("tests", {}).items() for line in self._test(kind, test)]
-        columns = [line for each in properties.get("columns", {}).items() for line in self._entry(*each)]
-        body = [*_block(own), *_under(self._tests_key, tests), *_under("columns:", columns)]
-        return [f"- name: {_flow(name)}", *_indented(body)]
+        own = dict(properties)
+        tests = "".join(starmap(self._test, own.pop("tests", {}).items()))
+        columns = "".join(starmap(self._entry, own.pop("columns", {}).items()))
+        body = _block(own) + _under(self._tests_key, tests) + _under("columns:", columns)
+        return f"\n- name: {_flow(name)}{_indented(body)}"
 
     def _test(self, kind: str, test: TestEntry) -> Lines:
         arguments = _block(test.arguments)
-        body = [
-            *_block({"name": test.name} if test.name else {}),
-            *(_under("arguments:", arguments) if self._nests_arguments else arguments),
-            *_block({"config": test.config} if test.config else {}),
-        ]
-        return [f"- {_flow(kind)}{':' if body else ''}", *_indented(_indented(body))]
+        body = (
+            (f"\nname: {_flow(test.name)}" if test.name else "")
+            + (_under("arguments:", arguments) if self._nests_arguments else arguments)
+            + _block({"config": test.config} if test.config else {})
+        )
+        return f"\n- {_flow(kind)}{':' if body else ''}{_indented(_indented(body))}"
 
 
 def _block(mapping: Mapping[str, Any]) -> Lines:
     """Write a line for each key, and open up the mappings that hold more than plain values."""
-    lines = []
+    lines = ""
     for key, value in mapping.items():
-        is_deep = isinstance(value, dict) and any(isinstance(each, dict | list) for each in value.values())
-        lines += _under(f"{_flow(key)}:", _block(value)) if is_deep else [f"{_flow(key)}: {_flow(value)}"]
+        is_deep = isinstance(value, dict) and any(isinstance(each, (dict, list)) for each in value.values())
+        lines += _under(f"{_flow(key)}:", _block(value)) if is_deep else f"\n{_flow(key)}: {_flow(value)}"
     return lines
 
 
 def _under(heading: str, lines: Lines) -> Lines:
-    return [heading, *_indented(lines)] if lines else []
+    return f"\n{heading}{_indented(lines)}" if lines else ""
 
 
 def _indented(lines: Lines) -> Lines:
-    return [f"  {line}" for line in lines]
+    return lines.replace("\n", "\n  ")
 
 
 def _flow(value: object) -> str:
@@ -139,7 +144,7 @@ def _flow(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items()) + "}"
     # JSON is YAML, but YAML wants what cannot be printed escaped too.
-    text = json.dumps(value, ensure_ascii=False)
+    text = _as_json(value)
     return (
         text if text.isprintable() else "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
     )

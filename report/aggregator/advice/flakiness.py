@@ -22,11 +22,12 @@ _MORE_THAN = re.compile(r"\s*>\s*(\d+)\s*")
 def flaky(context: AuditContext, incidents: float) -> Iterator[Finding]:
     for test in context.tests:
         if test.recent_incidents >= incidents:
-            easing = _easing(test, context)
-            yield easing._replace(
-                message=f"It had {count(test.recent_incidents, 'incident')} within {FLAKY_VERDICTS} verdicts. "
-                f"Find what keeps coming back{f', or {easing.message}' if easing.message else ''}."
+            finding = _easing(test, context)
+            finding.message = (
+                f"It had {count(test.recent_incidents, 'incident')} within {FLAKY_VERDICTS} verdicts. "
+                f"Find what keeps coming back{f', or {finding.message}' if finding.message else ''}."
             )
+            yield finding
 
 
 def _easing(test: TestState, context: AuditContext) -> Finding:
@@ -47,7 +48,7 @@ def _usual_amount(test: TestState, context: AuditContext) -> float:
     status, amount = context.timeline.status[rows], context.timeline.amount[rows]
     recent = np.flatnonzero(is_verdict(status))[-FLAKY_VERDICTS:]
     ended = recent[recent < np.max(recent[status[recent] == Status.PASS], initial=0)]
-    bad = amount[ended[np.isin(status[ended], (Status.WARN, Status.FAIL))]]
+    bad = amount[ended[(status[ended] == Status.WARN) | (status[ended] == Status.FAIL)]]
     return float(median_high(bad[bad > 0].tolist() or [0]))
 
 

@@ -9,6 +9,8 @@ from report.model.findings import TableState, TestState
 from report.model.wording import count, series
 
 _LIKELY_TIMESTAMPS = ("updated_at", "loaded_at", "created_at")
+_FROM, _TIME_TYPE = re.compile(r"(?i)\bfrom\b"), re.compile("(?i)time|date")
+_SELECTED_TIME = re.compile(r"(?i)\b(\w+_at)\s*(?:,|\Z)")
 # These do not say when a row came, so buckets of them would be nonsense.
 _OTHER_TIMES = re.compile(r"(?i)birth|expir|delet|cancel|(?:^|_)(?:dob|due|until)(?:_|$)|valid_to")
 
@@ -39,13 +41,13 @@ def no_timestamp_column(context: AuditContext) -> Iterator[Finding]:
 
 
 def likely_timestamp(table: TableState, context: AuditContext) -> str | None:
-    own = (setting(test, key) for test in context.tests_of(table) for key in ("timestamp_column", "loaded_at_field"))
-    if named := next(filter(None, own), None):
-        return str(named)
+    for test in context.tests_of(table):
+        if named := setting(test, "timestamp_column") or setting(test, "loaded_at_field"):
+            return str(named)
     sql, parents = (table.detail.sql if table.detail else ""), context.parents_of(table)
-    selected = re.split(r"(?i)\bfrom\b", sql, maxsplit=1)[0]
-    names = [column.name for column in table.node.columns if re.search("(?i)time|date", column.type)]
-    names = names or re.findall(r"(?i)\b(\w+_at)\s*(?:,|\Z)", selected)
+    selected = _FROM.split(sql, maxsplit=1)[0]
+    names = [column.name for column in table.node.columns if _TIME_TYPE.search(column.type)]
+    names = names or _SELECTED_TIME.findall(selected)
     names = [name for name in names if not _OTHER_TIMES.search(name)]
     if not names and len(parents) == 1 and selected.lower().split() == ["select", "*"] and table.layers == ("bronze",):
         return likely_timestamp(parents[0], context) if parents[0].node.kind == "source" else None
