@@ -21,9 +21,9 @@ from report.reader.elementary.schema import Chunks, Expression, Table, constant
 Array = npt.NDArray[Any]
 
 _SEPARATOR = "\x1f"
-# The form in which dbt writes a step's time, and how far above it each character may lie.
-_DBT_TIME = np.frombuffer(b"0000-00-00T00:00:00.000000Z\0", np.uint8)
-_DIGIT_RANGE = np.where(ord("0") == _DBT_TIME, 9, 0).astype(np.uint8)
+# The forms in which dbt and Elementary write a time, with 0 for any digit. The longest leaves room for one more byte.
+_TIME_FORMS = np.array([b"0000-00-00T00:00:00.000000Z", b"0000-00-00 00:00:00"], "S28")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
 class Field(Struct, frozen=True):
@@ -49,14 +49,15 @@ class _Distinct:
 
     def result(self) -> tuple[dict[str, Array], Array]:
         """Return each field's values, and each row's place among them."""
-        keys = list(map(self._values, self._numbers))
-        columns = {name: _objects(map(itemgetter(place), keys)) for place, name in enumerate(self._names)}
+        keys: Iterable[Any] = self._numbers
+        if is_joined := self._cells < len(self._names):
+            keys = [key.split(_SEPARATOR, len(self._names) - 1) for key in keys]
+        columns = {}
+        for place, name in enumerate(self._names):
+            columns[name] = values = _objects(map(itemgetter(place), keys) if len(self._names) > 1 else keys)
+            if is_joined:
+                values[values == ""] = None
         return columns, np.concatenate(self._codes)
-
-    def _values(self, key: Any) -> Sequence[Any]:
-        if self._cells < len(self._names):
-            return [text or None for text in key.split(_SEPARATOR, len(self._names) - 1)]
-        return tuple(key) if self._cells > 1 else (key,)
 
 
 def read_frame(
@@ -132,14 +133,13 @@ def _decode(table: Table, column: str, values: Array, field: Field, occurrences:
 
 
 def _times(table: Table, column: str, values: Array, occurrences: Array) -> Array:
-    """The times of dbt's steps all differ, and are decoded in bulk. Any others are few, or repeat."""
+    """Times of the usual forms are decoded in bulk. Any others are few, or repeat."""
     seconds = np.full(len(values), np.nan)
     with suppress(ValueError):
-        texts = values.astype(f"S{len(_DBT_TIME)}")
-        letters = texts.view(np.uint8).reshape(-1, len(_DBT_TIME))
-        is_dbt = (letters - _DBT_TIME <= _DIGIT_RANGE).all(axis=1)
+        texts = values.astype(_TIME_FORMS.dtype)
+        is_usual = np.isin(np.frombuffer(texts.tobytes().translate(_DIGITS_AS_ZERO), texts.dtype), _TIME_FORMS)
         # numpy takes no zone, so the Z is cut off.
-        seconds[is_dbt] = texts[is_dbt].astype("S26").astype("datetime64[us]").view(np.int64) / 1e6
+        seconds[is_usual] = texts[is_usual].astype("S26").astype("datetime64[us]").view(np.int64) / 1e6
     rest = np.flatnonzero(~((seconds >= decode.RUN_TIMES[0]) & (seconds < decode.RUN_TIMES[1])))
     codes, distinct = pd.factorize(values[rest])
     counts = np.bincount(codes + 1, occurrences[rest])[1:].astype(int).tolist()
