@@ -16,16 +16,21 @@ _USUAL_ORDER = {name: position for position, name in enumerate((*LAYERS, *DIMENS
 def score(tests: Collection[TestState], own_tables: Iterable[TableState], tables: dict[str, TableState]) -> Score:
     """`own_tables` are those that the score speaks for even when they have no test."""
     own = {table.id for table in own_tables}
-    # A test that spans several groups covers only this group's tables here.
-    tested = {key for each in {state.test.tables for state in tests} for key in own.intersection(each) or each}
-    covered = [table for table in map(tables.get, own | tested) if table and not table.removed]
+    tested: set[str] = set()
+    passed = overdue = 0
+    for state in tests:
+        # A test that spans several groups covers only this group's tables here.
+        tested.update(own.intersection(state.test.tables) or state.test.tables)
+        passed += state.status == "pass"
+        overdue += state.overdue
+    covered = [tables[table_id] for table_id in own | tested if table_id in tables and not tables[table_id].removed]
     return Score(
-        passed=[state.status for state in tests].count("pass"),
+        passed=passed,
         total=len(tests),
-        tested_tables=sum([table.id in tested for table in covered]),
+        tested_tables=sum(table.id in tested for table in covered),
         tables=len(covered),
-        overdue_tests=sum([state.overdue for state in tests]),
-        unbuilt_tables=sum([table.unbuilt for table in covered]),
+        overdue_tests=overdue,
+        unbuilt_tables=sum(table.unbuilt for table in covered),
     )
 
 
