@@ -3,7 +3,7 @@ import { fill, h } from "./dom.js";
 import { number } from "./format.js";
 import { changedAddress, currentRoute, navigate } from "./route.js";
 import { PHONE } from "./screen.js";
-import { isTyping, isTypingSearch, TYPING_PAUSE } from "./typing.js";
+import { isTyping, TYPING_PAUSE } from "./typing.js";
 import { emptyNote, tableHead } from "./widgets.js";
 
 /**
@@ -161,7 +161,7 @@ function drawInView(body, total, rowHeight, drawRow) {
   /** @type {Map<number, HTMLElement>} */
   const drawn = new Map();
   const listening = new AbortController();
-  let spare = isTypingSearch() ? 1 : SPARE_ROWS;
+  let spare = isTyping() ? 1 : SPARE_ROWS;
   fill(body, above, below);
 
   /** @param {number} scrolledPast */

@@ -136,6 +136,16 @@ function setUpSearchBox() {
   });
 }
 
+/** Following a link takes the browser two changes of its history, as the new entry has no state. This takes one. */
+function setUpTabs() {
+  byId("tabs").addEventListener("click", (event) => {
+    const tab = /** @type {Element} */ (event.target).closest("a");
+    if (!tab || tab.hash === location.hash || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(tab.hash);
+  });
+}
+
 function warnIfOld() {
   const age = Date.now() / 1000 - project.asOf;
   if (age < OLD_AFTER) return;
@@ -158,6 +168,7 @@ setUpTheme();
 setUpKeyboard();
 setUpOverview();
 setUpSearchBox();
+setUpTabs();
 warnIfOld();
 mendArchiveLink();
 await showRoute();

@@ -1,9 +1,11 @@
 /** @import { Route } from "./route.js" */
 import { chunk } from "./chunks.js";
+import { testFacets } from "./facets.js";
 import { number } from "./format.js";
 import { executionColumns, moment, project } from "./project.js";
-import { FILTER_KEYS } from "./query.js";
+import { FILTER_KEYS, matching } from "./query.js";
 import { currentRoute, parseRoute } from "./route.js";
+import { readQuery } from "./terms.js";
 import { vocabulary } from "./vocabulary.js";
 
 /**
@@ -18,6 +20,8 @@ export async function warmUp(views) {
     ...FILTER_KEYS.filter((key) => key !== "column").map((key) => () => vocabulary(key)),
     // A view reads the current search, whose data may not be unpacked yet.
     ...views.map((draw) => () => currentRoute().settings.size || draw(parseRoute(""))),
+    // The first search would otherwise run before the browser has compiled it well.
+    () => matching(project.tests, readQuery("e status:fail", vocabulary), testFacets),
     executionColumns,
     () => chunk("timelines"),
   ];

@@ -33,8 +33,8 @@ export function groupTree(ignoring) {
   const candidates = ignoring(key);
   const totals = tally(candidates, key === "schema" ? schemaBranches : tableFacets.filters[key]);
   // The separator sorts before any letter, so that a branch comes directly before its children.
-  const sortable = (/** @type {string} */ value) => value.replaceAll(separator, "\0");
-  const branches = [...totals.keys()].sort((a, b) => (sortable(a) < sortable(b) ? -1 : 1));
+  const sortable = new Map([...totals.keys()].map((value) => [value.replaceAll(separator, "\0"), value]));
+  const branches = [...sortable.keys()].sort().map((each) => sortable.get(each) ?? each);
 
   /**
    * @param {string} label
