@@ -48,10 +48,10 @@ def render_page(findings: Findings, options: Options, plotly: PlotlyBundle) -> b
         for start in range(0, len(details), DETAILS_PER_CHUNK):
             add_chunk(f"details-{start // DETAILS_PER_CHUNK}", details[start : start + DETAILS_PER_CHUNK])
         loader, script = scripts.script("start.js"), scripts.script("main.js").encode()
-        page = (
+        pieces = (
             environment(findings)
             .get_template("page.html")
-            .render(
+            .generate(
                 stylesheet=scripts.stylesheet(),
                 loader=loader,
                 script=pack(script),
@@ -62,4 +62,5 @@ def render_page(findings: Findings, options: Options, plotly: PlotlyBundle) -> b
                 plotly=plotly.packed,
             )
         )
-    return page.encode()
+        # As one text, the page would take two or four bytes for each character.
+        return b"".join(map(str.encode, pieces))
