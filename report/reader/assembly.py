@@ -72,8 +72,10 @@ def assemble(source: Source, options: Options) -> History:
         notices=[*(gap.notice for gap in gaps), *scope.notices, *evidence_notices(scope.runs, options.timezone)],
     )
     comparisons = Comparisons(history, evidence, source, scope.targets, start)
-    sql = _read_sql(source, shown, comparisons.executions, details)
-    history = replace(comparisons.history, revisions=comparisons.revisions(sql))
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        sql = pool.submit(_read_sql, source, shown, comparisons.executions, details)
+        source.finish_details()
+    history = replace(comparisons.history, revisions=comparisons.revisions(sql.result()))
     _add_sql(catalog.nodes, evidence, details)
     for key, node in catalog.nodes.items():
         node.sql, node.has_all_columns = node.sql or catalog.sql.get(key, ""), key in catalog.with_all_columns

@@ -97,7 +97,7 @@ class Source(ABC):
     def details(self, executions: "pd.DataFrame") -> dict[ExecutionKey, Detail]:
         """Return the bulky facts of these executions, but not what `sql_of` gives.
 
-        Their samples and series may be added until `sql_of` returns.
+        Their samples and series may be left to `finish_details`.
         """
 
     def row_limits(self, executions: "pd.DataFrame") -> dict[str, str]:
@@ -117,8 +117,11 @@ class Source(ABC):
         """Return the definitions of the tests and tables."""
 
     def sql_of(self, executions: "pd.DataFrame") -> dict[ExecutionKey, str]:
-        """Return the compiled SQL of these executions, where it is stored. Every read ends with this call."""
+        """Return the compiled SQL of these executions, where it is stored."""
         return {}
+
+    def finish_details(self) -> None:  # noqa: B027
+        """Wait for any samples and series that the details still lack, and add them. It runs beside `sql_of`."""
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple["pd.DataFrame", list[Run]]:
         """Return at least the results of these periods before the window, as `results` does, and their runs."""

@@ -51,6 +51,19 @@ def test_one_search_applies_to_every_list_and_survives_back_and_forward(harbor):
     expect(page.locator("tr[data-row]")).to_have_count(7)
 
 
+def test_a_tab_behaves_as_a_link(harbor):
+    page = harbor()
+    entries = page.evaluate("history.length")
+    for _ in range(2):
+        page.click("#tabs >> text=Runs")
+    assert page.evaluate("history.length") == entries + 1
+    with page.context.expect_page() as opened:
+        page.click("#tabs >> text=Tables", modifiers=["ControlOrMeta"])
+    expect(opened.value.locator("#view h1")).to_have_text("Tables")
+    opened.value.close()
+    expect(page.locator("#view h1")).to_have_text("Runs")
+
+
 def test_a_condition_of_one_list_does_not_empty_another(harbor):
     page = harbor()
     page.click("#by-layer >> text=Gold")

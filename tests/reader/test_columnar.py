@@ -7,7 +7,7 @@ from report.reader.elementary.columnar import Field, read_frame
 from report.reader.elementary.schema import RUN_RESULTS, Table
 from report.warehouse import base, connect
 
-GOOD = ["2024-01-15T10:00:00.123456Z", "2024-01-15 19:00:00+09:00", None]
+GOOD = ["2024-01-15T10:00:00.123456Z", "2024-01-15 19:00:00+09:00", "2024-01-15 10:00:02", None]
 
 
 @pytest.mark.parametrize("is_common", [False, True])
@@ -17,6 +17,7 @@ GOOD = ["2024-01-15T10:00:00.123456Z", "2024-01-15 19:00:00+09:00", None]
         *((time, 0) for time in ("2024-01-15 10:00:01", "", "2024-01-15T10:00:00.123456789Z", "2024-01-15T10:00:00Z")),
         *((time, 3) for time in ("now", "bientôt", "0001-01-01T00:00:00.000000Z", "2024-13-45T10:00:00.123456Z")),
         *((time, 3) for time in ("soon", "0001-01-01T00:00:00Z", "2024-01-15T10:00:00.123456Z and more")),
+        *((time, 3) for time in ("2024-02-30 10:00:00", "0001-01-01 00:00:00", "2024-01-15 25:00:00")),
     ],
 )
 def test_an_odd_time_in_some_chunks_changes_no_other(tmp_path, monkeypatch, is_common, odd, unreadable):

@@ -3,6 +3,9 @@
 import pytest
 from support.scenario import night, points, stamp
 
+from report.model import limits
+from report.warehouse import base
+
 
 @pytest.fixture
 def orders(scenario):
@@ -79,3 +82,25 @@ def test_json_that_the_warehouse_cut_off_costs_only_its_own_value(scenario, orde
     findings = scenario.findings()
     assert (findings.tests[check].status, findings.tests[check].detail.sample.rows) == ("fail", [["1"]])
     assert findings.notices[-1].startswith("3 stored values could not be read")
+
+
+@pytest.mark.parametrize("has_positions", [True, False])
+@pytest.mark.parametrize("limit", [50, 1])
+def test_points_of_one_bucket_give_one_chart_in_any_order(scenario, orders, monkeypatch, has_positions, limit):
+    volume = scenario.test("volume_anomalies", orders)
+    [point] = points([100])
+    scenario.night().result(volume, sample=[point | {"value": value} for value in (101, 102, 103, 104)])
+    rows = scenario.rows["test_result_rows"]
+    for row in () if has_positions else rows:
+        row["row_index"] = None
+    monkeypatch.setattr(limits, "STORED_ROWS_PER_RESULT", limit)
+    monkeypatch.setattr(base, "CHUNK_ROWS", 3)
+    forwards = scenario.findings().tests[volume].detail.series[0].values
+    rows.reverse()
+    assert scenario.findings().tests[volume].detail.series[0].values == forwards == [104 if limit == 50 else 102]
+
+
+def test_a_sample_that_looks_like_points_keeps_every_column(scenario, orders):
+    check = scenario.test("check", orders)
+    scenario.night().result(check, "fail", sample=[{"id": 7, "end_time": "2026-01-01T00:00:00", "value": 1.5}])
+    assert scenario.findings().tests[check].detail.sample.rows == [["7", "2026-01-01T00:00:00", "1.5"]]

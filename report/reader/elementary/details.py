@@ -56,14 +56,10 @@ def request_details(schema: Schema, wanted: pd.DataFrame, pool: Executor) -> Cal
     is_source = of_kind(wanted, "source")
     tests, sources, results = wanted[wanted["has_secondary"] & ~is_source], wanted[is_source], schema[TEST_RESULTS]
     of_tests = covering(results, "test_unique_id", "detected_at", tests)
+    stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min())
     # A monitor's SQL is long, is stored again with each of its metrics, and reads tables that are gone.
     sql = results.unless("test_results_query", "test_type", "anomaly_detection", "schema_change")
     test_results = pool.submit(_read, results, "test_unique_id", (*_RESULT_COLUMNS, ("sql", sql)), tests, of_tests)
-
-    def test_types() -> dict[str, str]:
-        return {row["id"]: row["test_type"] for rows in test_results.result().values() for row in rows}
-
-    stored_rows = pool.submit(read_stored_rows, schema[RESULT_ROWS], results, of_tests, tests["at"].min(), test_types)
     of_sources = covering(schema[FRESHNESS], "unique_id", "generated_at", sources)
     freshness = pool.submit(_read, schema[FRESHNESS], "unique_id", _FRESHNESS_COLUMNS, sources, of_sources)
 
@@ -95,17 +91,13 @@ def _add_results(details: Details, executions: _Records, freshness: _Records) ->
         )
 
 
-def request_sql(table: Table, wanted: pd.DataFrame, pool: Executor) -> Future[dict[ExecutionKey, str]]:
+def read_sql(table: Table, wanted: pd.DataFrame) -> dict[ExecutionKey, str]:
     is_test = of_kind(wanted, "test")
     of_tests, of_others = (covering(table, "unique_id", "generated_at", wanted[rows]) for rows in (is_test, ~is_test))
     if "resource_type" in table:
         # A run may be read whole for its builds. Its tests are then left out.
         of_others &= table["resource_type"].is_(None) | (table["resource_type"] != constant("test"))
-    return pool.submit(_read_sql, table, wanted, of_tests | of_others)
-
-
-def _read_sql(table: Table, wanted: pd.DataFrame, chosen: sa.ColumnElement[bool]) -> dict[ExecutionKey, str]:
-    found = _read(table, "unique_id", _SQL_COLUMNS, wanted, chosen)
+    found = _read(table, "unique_id", _SQL_COLUMNS, wanted, of_tests | of_others)
     # Most builds have the SQL of the one before.
     uncut_sql = cache(decode.uncut_sql)
     return {

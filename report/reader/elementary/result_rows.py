@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any
 
@@ -33,53 +33,47 @@ class _Point(msgspec.Struct, gc=False):
 _Row = tuple[int, str | _Point]
 StoredRows = dict[str, list[_Row]]
 
+_ANOMALY = "anomaly_detection"
 # A point has some thirty keys and there are many, so only these few are decoded.
 _POINT = msgspec.json.Decoder(_Point)
 
 
-def read_stored_rows(
-    table: Table,
-    results: Table,
-    wanted: sa.ColumnElement[bool],
-    earliest: float,
-    test_types: Callable[[], Mapping[str, str]],
-) -> StoredRows:
-    """Return the rows of each result. `test_types` waits for the results themselves, and gives their types by id."""
+def read_stored_rows(table: Table, results: Table, wanted: sa.ColumnElement[bool], earliest: float) -> StoredRows:
     if not table.exists or "id" not in results or isinstance(wanted, sa.False_):
         return {}
     # Each row of a schema test stores all of its changes again, which the results already list.
     has_rows = results["test_type"].is_(None) | (results["test_type"] != constant("schema_change"))
     ids = sa.select(results["id"]).where(wanted, has_rows if "test_type" in results else sa.true())
-    place = table["row_index"] if "row_index" in table else sa.literal_column("0")
-    columns = table["elementary_test_results_id"], table["result_row"], place
+    place, test_type = (table[name] if name in table else sa.literal_column("0") for name in ("row_index", "test_type"))
+    columns = table["elementary_test_results_id"], table["result_row"], place, test_type
 
     def consume(chunks: Chunks) -> StoredRows:
-        types = test_types()
         stored: StoredRows = defaultdict(list)
         for rows in chunks:
-            for result_id, cell, position in rows:
+            for result_id, cell, position, stored_type in rows:
                 text = cell if isinstance(cell, str) else json.dumps(cell)
-                # A point takes a fifth of the memory of its text.
-                point = _strict_point(text) if types.get(result_id) == "anomaly_detection" else None
-                stored[result_id].append((position or 0, point or text))
-            for result_id in set(map(itemgetter(0), rows)):
-                if len(kept := stored[result_id]) > limits.STORED_ROWS_PER_RESULT:
-                    # One too many is kept, to tell that some are lost.
-                    kept[:] = _in_order(kept)[: limits.STORED_ROWS_PER_RESULT + 1]
+                # A point takes a fifth of the memory of its text. Before Elementary 0.22, a row does not say it is one.
+                stored[result_id].append((position or 0, _as_point(text) if stored_type == _ANOMALY else text))
+            # Sorting after every chunk would be slow, so a result may first grow to twice the limit.
+            _trim(map(stored.__getitem__, set(map(itemgetter(0), rows))), 2 * limits.STORED_ROWS_PER_RESULT)
+        _trim(stored.values(), limits.STORED_ROWS_PER_RESULT)
         return stored
 
     conditions = table.around("detected_at", earliest), table["elementary_test_results_id"].in_(ids)
     return table.warehouse.fetch(table.select(columns, *conditions), consume)
 
 
+def _trim(results: Iterable[list[_Row]], longest: int) -> None:
+    for rows in results:
+        if len(rows) > longest:
+            # One too many is kept, to tell that some are lost.
+            rows[:] = _in_order(rows)[: limits.STORED_ROWS_PER_RESULT + 1]
+
+
 def _in_order(rows: list[_Row]) -> list[_Row]:
     """Equal rows without a position are not duplicates: five nulls are five rows."""
-    rows = sorted(rows, key=_rank)
-    return list({_rank(row): row for row in rows}.values()) if rows[0][0] else rows
-
-
-def _rank(row: _Row) -> tuple[int, str]:
-    return row[0], str(row[1])
+    ranked = sorted((((position, str(row)), (position, row)) for position, row in rows), key=itemgetter(0))
+    return list(dict(ranked).values()) if min(map(itemgetter(0), rows)) else [row for _, row in ranked]
 
 
 def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, table: Table) -> bool:
@@ -93,7 +87,7 @@ def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, t
             source, column = table, "result_row"
         else:
             continue
-        if (test_type := result["test_type"]) == "anomaly_detection":
+        if (test_type := result["test_type"]) == _ANOMALY:
             by_dimension = _by_dimension_and_time(rows, source, column)
             detail.series += _series(result, by_dimension, detail.settings)
             longest = max(map(len, by_dimension.values()), default=0)
@@ -142,19 +136,18 @@ def _as_stored(value: object) -> str:
     return str(value) if isinstance(value, decode.Digits) else json.dumps(value, ensure_ascii=False)
 
 
-def _strict_point(text: str) -> _Point | None:
-    """Return None if the text holds NaN, a number as text, several points, or a point without a readable time."""
+def _as_point(text: str) -> str | _Point:
+    """The text stays if it holds NaN, a number as text, several points, or a point without a readable time."""
     try:
         point = _POINT.decode(text)
         decode.instant(point.start_time or point.end_time)
     except (msgspec.DecodeError, RecursionError, ValueError):
-        return None
-    return point if point.end_time else None
+        return text
+    return point if point.end_time else text
 
 
 def _points(text: str) -> list[_Point]:
-    point = _strict_point(text)
-    return [point] if point else [_loose_point(row) for row in _rows(text, numbers_as_text=False)]
+    return [_loose_point(row) for row in _rows(text, numbers_as_text=False)]
 
 
 def _loose_point(row: dict[str, Any]) -> _Point:
@@ -182,6 +175,7 @@ def _finite(value: object) -> float | None:
 
 def _by_dimension_and_time(rows: list[_Row], table: Table, column: str) -> dict[str, dict[float, _Point]]:
     """Of two points at one time the later row's counts. Sorting is slow, so it is left out unless there are such."""
+    rows = [(position, _as_point(row) if isinstance(row, str) else row) for position, row in rows]
     groups = _grouped(row for _, row in rows if isinstance(row, _Point))
     if sum(map(len, groups.values())) == len(rows):
         return groups

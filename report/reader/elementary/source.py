@@ -22,7 +22,7 @@ from report.model.history import Detail, Gap, Run, kind_of
 from report.model.options import Options
 from report.reader.elementary import gaps, results
 from report.reader.elementary.catalog import build_catalog, read_metadata, test_from_result
-from report.reader.elementary.details import Details, add_samples_and_series, request_details, request_sql
+from report.reader.elementary.details import Details, add_samples_and_series, read_sql, request_details
 from report.reader.elementary.metadata import Metadata, recheck
 from report.reader.elementary.row_limits import read_wrapped_sql, row_limits
 from report.reader.elementary.runs import as_runs, may_lack_newest, read_invocations, read_subjects
@@ -132,10 +132,10 @@ class ElementarySource(Source):
         return catalog
 
     def sql_of(self, executions: pd.DataFrame) -> dict[ExecutionKey, str]:
-        sql = request_sql(self._schema[RUN_RESULTS], executions, self._pool)
-        # Decoding these fills the wait for the SQL.
+        return read_sql(self._schema[RUN_RESULTS], executions)
+
+    def finish_details(self) -> None:
         add_samples_and_series(self._schema, self._details)
-        return sql.result()
 
     def earlier(self, periods: Collection[tuple[float, float]]) -> tuple[pd.DataFrame, list[Run]]:
         # Some of these rows have been read before, and their unreadable values must not count twice.
