@@ -29,7 +29,7 @@ FROM [analytics_elementary].[dbt_tests]) AS c19, (SELECT max([generated_at]) AS 
 FROM [analytics_elementary].[dbt_columns]) AS c20, (SELECT max([generated_at]) AS max_9
 FROM [analytics_elementary].[dbt_invocations]) AS c21
 
-SELECT [elementary_test_results_id] AS c0, [result_row] AS c1, [row_index] AS c2
+SELECT [elementary_test_results_id] AS c0, [result_row] AS c1, [row_index] AS c2, [test_type] AS c3
 FROM [analytics_elementary].[test_result_rows]
 WHERE ([detected_at] >= '2026-12-29' OR [detected_at] IS NULL) AND [elementary_test_results_id] IN (SELECT [id]
 FROM [analytics_elementary].[elementary_test_results]
@@ -127,7 +127,7 @@ FROM [analytics_elementary].[dbt_tests]) AS c17, (SELECT max([generated_at]) AS 
 FROM [analytics_elementary].[dbt_columns]) AS c18, (SELECT max([generated_at]) AS max_8
 FROM [analytics_elementary].[dbt_invocations]) AS c19
 
-SELECT [elementary_test_results_id] AS c0, [result_row] AS c1, 0 AS c2
+SELECT [elementary_test_results_id] AS c0, [result_row] AS c1, 0 AS c2, 0 AS c3
 FROM [analytics_elementary].[test_result_rows]
 WHERE ([detected_at] >= '2026-12-29' OR [detected_at] IS NULL) AND [elementary_test_results_id] IN (SELECT [id]
 FROM [analytics_elementary].[elementary_test_results]
@@ -164,7 +164,7 @@ WHERE ([generated_at] >= '2026-12-26' OR [generated_at] IS NULL) AND ([invocatio
 
 -- harbor-0.16, times as varchar
 
-SELECT [elementary_test_results_id] AS c0, [result_row] AS c1, 0 AS c2
+SELECT [elementary_test_results_id] AS c0, [result_row] AS c1, 0 AS c2, 0 AS c3
 FROM [analytics_elementary].[test_result_rows]
 WHERE ([detected_at] >= '2026-12-28' OR [detected_at] IS NULL OR [detected_at] < '1' OR [detected_at] >= '3') AND [elementary_test_results_id] IN (SELECT [id]
 FROM [analytics_elementary].[elementary_test_results]
