@@ -7,7 +7,7 @@ import pandas as pd
 
 from report.model.copying import replace
 from report.model.executions import stack_executions
-from report.model.history import Detail, History, Node, Status, is_verdict, kind_of, package_of
+from report.model.history import Detail, History, Node, Status, is_verdict
 from report.model.limits import SQL_CHARACTERS, cut
 from report.model.options import Options
 from report.model.wording import count
@@ -158,4 +158,4 @@ def _sound_elementary_models(executions: pd.DataFrame) -> set[str]:
 
 
 def _is_elementary_model(unique_id: str) -> bool:
-    return kind_of(unique_id) == "model" and package_of(unique_id) == "elementary"
+    return unique_id.startswith("model.elementary.")
