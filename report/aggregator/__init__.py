@@ -87,8 +87,7 @@ def aggregate(history: History, options: Options) -> Findings:
 
     current = [test for test in tests.values() if not test.removed and test.status != NOT_RUN]
     scores.score_tables(current, tables)
-    statuses = [test.status for test in current]
-    totals = {status: statuses.count(status) for status in TOTALS_ORDER}
+    totals = {status: sum(test.status == status for test in current) for status in TOTALS_ORDER}
     overall = scores.score(current, [table for table in tables.values() if table.is_stored], tables)
     # Functions and hooks are no tables, but hold the badge back all the same.
     unbuilt = sum(table.unbuilt and not table.removed for table in tables.values())

@@ -80,7 +80,7 @@ def _merged(downtimes: list[Downtime]) -> list[Downtime]:
 
 def _by_day(downtimes: list[Downtime], bounds: list[float]) -> dict[int, float]:
     seconds: dict[int, float] = {}
-    for each in [each for each in downtimes if each.end > each.start]:
+    for each in (each for each in downtimes if each.end > each.start):
         for day in range(bisect_right(bounds, each.start) - 1, min(bisect_left(bounds, each.end), len(bounds) - 1)):
             seconds[day] = seconds.get(day, 0) + (min(each.end, bounds[day + 1]) - max(each.start, bounds[day]))
     return seconds

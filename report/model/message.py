@@ -26,7 +26,7 @@ class Text(str):
                 spans.extend(part.spans)
             else:
                 spans.append(part if isinstance(part, Span) else Span(part))
-        text = super().__new__(cls, "".join([span.text for span in spans]))
+        text = super().__new__(cls, "".join(span.text for span in spans))
         text.spans = spans
         return text
 

@@ -91,7 +91,7 @@ class Results:
         columns = (
             self.at[rows[starts]].tolist(),
             self._subjects[subject[starts]].tolist(),
-            map(list(Status).__getitem__, status[starts].tolist()),
+            map(Status, status[starts].tolist()),
             rows[starts].tolist(),
             np.where(is_first[starts], -1, rows[starts - 1]).tolist(),
             self.at[rows[openings]].tolist(),

@@ -43,7 +43,7 @@ def percent(passed: int, total: int) -> str:
 
 def series(items: Sequence[str], most: int | None = None) -> str:
     """Join as "a, b and c", or as "a, b and 7 more"."""
-    return "".join(series_parts(items, most) if len(items) > 1 else items)
+    return "".join(series_parts(items, most))
 
 
 def series_parts(items: Sequence[str], most: int | None = None) -> list[str]:

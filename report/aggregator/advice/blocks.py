@@ -57,6 +57,6 @@ def _write_block(own: list[Found], context: AuditContext) -> None:
     document = context.fixes.document(table, properties)
     if placeholders := [word for word in _PLACEHOLDERS if word in document]:
         notes.append(f"Fill in {series(placeholders)}.")
-    yaml = "".join([f"# {note}\n" for note in notes]) + document
+    yaml = "".join(f"# {note}\n" for note in notes) + document
     for advice, _ in fixed:
         advice.yaml = yaml

@@ -123,7 +123,7 @@ def _block(mapping: Mapping[str, Any]) -> Lines:
     """Write a line for each key, and open up the mappings that hold more than plain values."""
     lines = ""
     for key, value in mapping.items():
-        is_deep = isinstance(value, dict) and any(isinstance(each, (dict, list)) for each in value.values())
+        is_deep = isinstance(value, dict) and any(isinstance(each, dict | list) for each in value.values())
         lines += _under(f"{_flow(key)}:", _block(value)) if is_deep else f"\n{_flow(key)}: {_flow(value)}"
     return lines
 

@@ -48,7 +48,7 @@ def _usual_amount(test: TestState, context: AuditContext) -> float:
     status, amount = context.timeline.status[rows], context.timeline.amount[rows]
     recent = np.flatnonzero(is_verdict(status))[-FLAKY_VERDICTS:]
     ended = recent[recent < np.max(recent[status[recent] == Status.PASS], initial=0)]
-    bad = amount[ended[(status[ended] == Status.WARN) | (status[ended] == Status.FAIL)]]
+    bad = amount[ended[np.isin(status[ended], (Status.WARN, Status.FAIL))]]
     return float(median_high(bad[bad > 0].tolist() or [0]))
 
 

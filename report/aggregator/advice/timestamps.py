@@ -9,7 +9,8 @@ from report.model.findings import TableState, TestState
 from report.model.wording import count, series
 
 _LIKELY_TIMESTAMPS = ("updated_at", "loaded_at", "created_at")
-_FROM, _TIME_TYPE = re.compile(r"(?i)\bfrom\b"), re.compile("(?i)time|date")
+_FROM = re.compile(r"(?i)\bfrom\b")
+_TIME_TYPE = re.compile("(?i)time|date")
 _SELECTED_TIME = re.compile(r"(?i)\b(\w+_at)\s*(?:,|\Z)")
 # These do not say when a row came, so buckets of them would be nonsense.
 _OTHER_TIMES = re.compile(r"(?i)birth|expir|delet|cancel|(?:^|_)(?:dob|due|until)(?:_|$)|valid_to")
