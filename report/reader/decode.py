@@ -65,11 +65,18 @@ def uncut_sql(value: object) -> str:
     return "" if code == _TOO_LONG else code
 
 
-@lru_cache(maxsize=4096)
 def instant(value: object) -> float:
     """A time without a zone is UTC."""
-    parsed = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).removesuffix("UTC").strip())
-    return (parsed - (_EPOCH if parsed.tzinfo else _NAIVE_EPOCH)).total_seconds()
+    return _seconds(value) if isinstance(value, datetime) else _written_instant(str(value))
+
+
+@lru_cache(maxsize=4096)
+def _written_instant(text: str) -> float:
+    return _seconds(datetime.fromisoformat(text.removesuffix("UTC").strip()))
+
+
+def _seconds(time: datetime) -> float:
+    return (time - (_EPOCH if time.tzinfo else _NAIVE_EPOCH)).total_seconds()
 
 
 def run_time(value: object) -> float:

@@ -102,3 +102,9 @@ def test_the_placeholder_for_oversized_code_is_not_sql():
 
 def test_a_message_loses_its_terminal_colours():
     assert decode.message("\x1b[32mactual\x1b[0m differs") == "actual differs"
+
+
+@pytest.mark.parametrize("value", [["2026-01-01"], {"at": "2026-01-01"}])
+def test_a_list_or_mapping_is_an_unreadable_time(value):
+    with pytest.raises(ValueError, match="Invalid isoformat"):
+        decode.instant(value)
