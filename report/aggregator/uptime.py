@@ -35,12 +35,12 @@ def measure_uptime(
     starts, are_silent = by_table.least(first_results).tolist(), by_table.count(has_result) == 0
     for table, start, is_silent in zip(tables.values(), starts, are_silent, strict=True):
         if table.is_stored and start < np.inf:
-            downtimes = _merged(outages[table.id]) if table.id in outages else []
+            downtimes = _merged(outages.get(table.id, []))
             table.uptime = Uptime(
                 target=_target(table, targets),
                 seconds=timeline.as_of - start,
                 downtimes=downtimes,
-                is_down=bool(downtimes) and downtimes[-1].end >= timeline.as_of,
+                is_down=any(each.end >= timeline.as_of for each in downtimes),
                 down_by_day=_by_day(downtimes, bounds),
                 silent_days=is_silent.nonzero()[0].tolist(),
             )

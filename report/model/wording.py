@@ -65,13 +65,10 @@ def separated(items: Sequence[str], separator: str) -> list[str]:
 
 
 def day(instant: float, zone: ZoneInfo) -> str:
-    return _day(datetime.fromtimestamp(instant, zone))
+    local = datetime.fromtimestamp(instant, zone)
+    return f"{local.day} {MONTHS[local.month - 1]}"
 
 
 def moment(instant: float, zone: ZoneInfo, *, year: bool = False) -> str:
     local = datetime.fromtimestamp(instant, zone)
-    return f"{_day(local)}{f' {local.year}' if year else ''}, {local.hour:02}:{local.minute:02}"
-
-
-def _day(local: datetime) -> str:
-    return f"{local.day} {MONTHS[local.month - 1]}"
+    return f"{day(instant, zone)}{f' {local.year}' if year else ''}, {local:%H:%M}"

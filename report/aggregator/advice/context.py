@@ -30,7 +30,7 @@ class Elsewhere(NamedTuple):
     title: str
 
 
-class Finding(Struct):
+class Finding(Struct, frozen=True):
     about: TestState | TableState | Elsewhere
     message: str
     # A fix is YAML for dbt_project.yml, or properties to add to the table's entry, or a change to the test's entry.

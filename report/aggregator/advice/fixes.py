@@ -112,7 +112,7 @@ class Fixes:
     def _test(self, kind: str, test: TestEntry) -> Lines:
         arguments = _block(test.arguments)
         body = (
-            (f"\nname: {_flow(test.name)}" if test.name else "")
+            _block({"name": test.name} if test.name else {})
             + (_under("arguments:", arguments) if self._nests_arguments else arguments)
             + _block({"config": test.config} if test.config else {})
         )

@@ -11,6 +11,7 @@ from report.aggregator.advice.bands import blindness
 from report.aggregator.advice.context import AuditContext, Finding, setting
 from report.aggregator.advice.fixes import TestEntry
 from report.aggregator.incidents import FLAKY_VERDICTS
+from report.model.copying import replace
 from report.model.findings import TestState
 from report.model.history import Status, is_verdict
 from report.model.wording import HOUR, count, duration, number
@@ -22,12 +23,12 @@ _MORE_THAN = re.compile(r"\s*>\s*(\d+)\s*")
 def flaky(context: AuditContext, incidents: float) -> Iterator[Finding]:
     for test in context.tests:
         if test.recent_incidents >= incidents:
-            finding = _easing(test, context)
-            finding.message = (
-                f"It had {count(test.recent_incidents, 'incident')} within {FLAKY_VERDICTS} verdicts. "
-                f"Find what keeps coming back{f', or {finding.message}' if finding.message else ''}."
+            easing = _easing(test, context)
+            yield replace(
+                easing,
+                message=f"It had {count(test.recent_incidents, 'incident')} within {FLAKY_VERDICTS} verdicts. "
+                f"Find what keeps coming back{f', or {easing.message}' if easing.message else ''}.",
             )
-            yield finding
 
 
 def _easing(test: TestState, context: AuditContext) -> Finding:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -72,8 +73,13 @@ def _trim(results: Iterable[list[_Row]], longest: int) -> None:
 
 def _in_order(rows: list[_Row]) -> list[_Row]:
     """Equal rows without a position are not duplicates: five nulls are five rows."""
-    ranked = sorted((((position, str(row)), (position, row)) for position, row in rows), key=itemgetter(0))
-    return list(dict(ranked).values()) if min(map(itemgetter(0), rows)) else [row for _, row in ranked]
+    ordered = sorted(rows, key=_rank)
+    has_positions = ordered[0][0] != 0
+    return [next(equal) for _, equal in groupby(ordered, _rank)] if has_positions else ordered
+
+
+def _rank(row: _Row) -> tuple[int, str]:
+    return row[0], str(row[1])
 
 
 def add_stored_rows(detail: Detail, results: list[Record], stored: StoredRows, table: Table) -> bool:
